@@ -1,0 +1,275 @@
+//! Turns a [`Module`] into the C table. Every function here trusts the host to keep the header's
+//! rules, and lets no panic out.
+
+use std::any::Any;
+use std::cell::UnsafeCell;
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use crate::raw::{self, Object, Slice};
+use crate::{
+    Answers, Call, Error, Formula, INTERFACE_VERSION, Interrupter, Module, Result, Role, Scope, SettingValue,
+    Settings, Value, Waiting,
+};
+
+/// A module's `jz_module`.
+#[repr(transparent)]
+pub struct Table(pub(crate) raw::Module);
+
+/// Makes this library a Jazzyk module: `export_module!(MyModule);`
+#[macro_export]
+macro_rules! export_module {
+    ($module:ty) => {
+        #[allow(unsafe_code)]
+        #[unsafe(no_mangle)]
+        pub extern "C" fn jazzyk_module() -> &'static $crate::Table {
+            $crate::table::<$module>()
+        }
+    };
+}
+
+/// The table through which a host calls `M`, whether it is linked in or loaded.
+pub const fn table<M: Module>() -> &'static Table {
+    &const {
+        Table(raw::Module {
+            version: INTERFACE_VERSION,
+            size: size_of::<raw::Module>() as u32,
+            type_name: raw::Text::new(M::ABOUT.type_name),
+            help: raw::Text::new(M::ABOUT.help),
+            flags: if M::ABOUT.is_body { raw::BODY } else { 0 },
+            queries: Slice::of(M::ABOUT.queries),
+            updates: Slice::of(M::ABOUT.updates),
+            settings: Slice::of(M::ABOUT.settings),
+            configure: Some(configure::<M>),
+            free_configuration: Some(free::<M::Configuration>),
+            survey: Some(survey::<M>),
+            prepare: Some(prepare::<M>),
+            free_handle: Some(free::<Prepared<M>>),
+            initialize: Some(initialize::<M>),
+            receive: Some(receive::<M>),
+            cycle: Some(cycle::<M>),
+            query: Some(query::<M>),
+            update: Some(update::<M>),
+            end_step: Some(end_step::<M>),
+            waiting: Some(waiting::<M>),
+            finalize: Some(finalize::<M>),
+            destroy: Some(free::<Instance<M>>),
+            interrupt: Some(interrupt::<M>),
+        })
+    }
+}
+
+struct Prepared<M: Module> {
+    handle: M::Handle,
+    inputs: usize,
+    outputs: usize,
+}
+
+struct Instance<M> {
+    /// A cell, because `interrupt` reads the other field while a call holds this one.
+    module: UnsafeCell<M>,
+    interrupter: Option<Interrupter>,
+}
+
+#[inline]
+fn guarded(raw: *mut raw::Call, body: impl FnOnce(Call<'_>) -> Result<()>) -> bool {
+    let error = match catch_unwind(AssertUnwindSafe(|| body(Call { raw, lent: PhantomData }))) {
+        Ok(Ok(())) => return true,
+        Ok(Err(error)) => error,
+        Err(payload) => panic_error(&*payload),
+    };
+    Call { raw, lent: PhantomData }.error(error);
+    false
+}
+
+#[cold]
+fn panic_error(payload: &(dyn Any + Send)) -> Error {
+    let message = payload.downcast_ref::<&str>().copied();
+    let message = message.or(payload.downcast_ref::<String>().map(String::as_str));
+    Error::new(format!("the module panicked: {}", message.unwrap_or("no message")))
+        .with_fix("this is a fault in the module, not in the agent; tell its author")
+}
+
+fn boxed<T>(value: T) -> Object {
+    Box::into_raw(Box::new(value)).cast()
+}
+
+unsafe extern "C" fn free<T>(object: Object) {
+    // SAFETY: the host frees each object once, with the function that matches its type.
+    let object = unsafe { Box::from_raw(object.cast::<T>()) };
+    // There is no call to report to; the panic hook has printed the message.
+    let _ = catch_unwind(AssertUnwindSafe(|| drop(object)));
+}
+
+/// # Safety
+/// `instance` must come from `initialize::<M>`, with no other call to it under way.
+#[inline]
+unsafe fn module<'a, M>(instance: Object) -> &'a mut M {
+    // SAFETY: the caller's promise.
+    unsafe { &mut *(*instance.cast::<Instance<M>>()).module.get() }
+}
+
+/// # Safety
+/// `formula` must be as the header describes, for a module of type `M`.
+unsafe fn read_formula<'a, M: Module>(formula: *const raw::Formula) -> Formula<'a> {
+    const ROLES: [Role; 5] = [Role::Query, Role::Update, Role::OnInitialize, Role::OnCycle, Role::OnFinalize];
+    // SAFETY: the caller's promise; the host's texts and the module's own are UTF-8.
+    unsafe {
+        let formula = &*formula;
+        let role = ROLES[formula.role as usize];
+        let operators = if role == Role::Query { M::ABOUT.queries } else { M::ABOUT.updates };
+        let listed = formula.listed.items().iter().map(|name| name.trusted());
+        Formula {
+            text: formula.text.trusted(),
+            role,
+            operator: operators[formula.operator_index].name.trusted(),
+            origin: formula.origin,
+            listed: formula.has_list.then(|| listed.collect()),
+        }
+    }
+}
+
+unsafe extern "C" fn configure<M: Module>(
+    call: *mut raw::Call,
+    values: *const raw::SettingValue,
+    configuration: *mut Object,
+) -> bool {
+    // SAFETY: the host passes a value for each setting, and a place for the result.
+    guarded(call, |mut call| unsafe {
+        let values = Slice { data: values, len: M::ABOUT.settings.len() }.items();
+        let settings = M::ABOUT.settings.iter().zip(values).map(|(setting, given)| {
+            let directory = Path::new(given.directory.trusted());
+            (
+                setting.name.trusted(),
+                SettingValue { value: given.value.as_ref(), directory, origin: given.origin },
+            )
+        });
+        *configuration = boxed(M::configure(&Settings(settings.collect()), &mut call)?);
+        Ok(())
+    })
+}
+
+unsafe extern "C" fn survey<M: Module>(
+    call: *mut raw::Call,
+    configuration: Object,
+    formula: *const raw::Formula,
+) -> bool {
+    // SAFETY: the configuration is ours, and gets one call at a time.
+    guarded(call, |_| unsafe {
+        M::survey(&mut *configuration.cast(), &read_formula::<M>(formula));
+        Ok(())
+    })
+}
+
+unsafe extern "C" fn prepare<M: Module>(
+    call: *mut raw::Call,
+    configuration: Object,
+    formula: *const raw::Formula,
+    prepared: *mut Object,
+) -> bool {
+    // SAFETY: the configuration is ours, and gets one call at a time.
+    guarded(call, |call| unsafe {
+        let mut scope = Scope { call, inputs: 0, outputs: 0 };
+        let handle = M::prepare(&mut *configuration.cast(), &read_formula::<M>(formula), &mut scope)?;
+        *prepared = boxed(Prepared::<M> { handle, inputs: scope.inputs, outputs: scope.outputs });
+        Ok(())
+    })
+}
+
+unsafe extern "C" fn initialize<M: Module>(
+    call: *mut raw::Call,
+    configuration: *const c_void,
+    instance: *mut Object,
+) -> bool {
+    // SAFETY: the configuration is ours, and gets one call at a time.
+    guarded(call, |mut call| unsafe {
+        let module = M::initialize(&*configuration.cast(), &mut call)?;
+        *instance = boxed(Instance { interrupter: module.interrupter(), module: UnsafeCell::new(module) });
+        Ok(())
+    })
+}
+
+unsafe extern "C" fn receive<M: Module>(call: *mut raw::Call, instance: Object) -> bool {
+    // SAFETY: the instance is ours, and gets one call at a time.
+    guarded(call, |mut call| unsafe { module::<M>(instance) }.receive(&mut call))
+}
+
+unsafe extern "C" fn cycle<M: Module>(
+    call: *mut raw::Call,
+    instance: Object,
+    data: *const u8,
+    len: usize,
+) -> bool {
+    // SAFETY: the instance is ours and gets one call at a time; the input is lent for the call.
+    guarded(call, |mut call| unsafe { module::<M>(instance).cycle(Slice { data, len }.items(), &mut call) })
+}
+
+unsafe extern "C" fn query<M: Module>(
+    call: *mut raw::Call,
+    instance: Object,
+    prepared: *const c_void,
+    arguments: *const &Value,
+) -> bool {
+    // SAFETY: instance and handle are ours, and the host passes a value for each input.
+    guarded(call, |call| unsafe {
+        let prepared = &*prepared.cast::<Prepared<M>>();
+        let arguments = Slice { data: arguments, len: prepared.inputs }.items();
+        module::<M>(instance).query(
+            &prepared.handle,
+            arguments,
+            &mut Answers { call, outputs: prepared.outputs },
+        )
+    })
+}
+
+unsafe extern "C" fn update<M: Module>(
+    call: *mut raw::Call,
+    instance: Object,
+    prepared: *const c_void,
+    arguments: *const &Value,
+) -> bool {
+    // SAFETY: instance and handle are ours, and the host passes a value for each input.
+    guarded(call, |mut call| unsafe {
+        let prepared = &*prepared.cast::<Prepared<M>>();
+        let arguments = Slice { data: arguments, len: prepared.inputs }.items();
+        module::<M>(instance).update(&prepared.handle, arguments, &mut call)
+    })
+}
+
+unsafe extern "C" fn end_step<M: Module>(call: *mut raw::Call, instance: Object) -> bool {
+    // SAFETY: the instance is ours, and gets one call at a time.
+    guarded(call, |mut call| unsafe { module::<M>(instance) }.end_step(&mut call))
+}
+
+unsafe extern "C" fn waiting<M: Module>(
+    call: *mut raw::Call,
+    instance: Object,
+    what: *mut u32,
+    time: *mut f64,
+) -> bool {
+    // SAFETY: the instance is ours and gets one call at a time; the host passes places for the result.
+    guarded(call, |mut call| unsafe {
+        (*what, *time) = match module::<M>(instance).waiting(&mut call)? {
+            Waiting::Nothing => (raw::WAIT_NOTHING, 0.0),
+            Waiting::Input => (raw::WAIT_INPUT, 0.0),
+            Waiting::Time(time) => (raw::WAIT_TIME, time),
+            Waiting::Hold => (raw::WAIT_HOLD, 0.0),
+        };
+        Ok(())
+    })
+}
+
+unsafe extern "C" fn finalize<M: Module>(call: *mut raw::Call, instance: Object) -> bool {
+    // SAFETY: the instance is ours, and gets one call at a time.
+    guarded(call, |mut call| unsafe { module::<M>(instance) }.finalize(&mut call))
+}
+
+unsafe extern "C" fn interrupt<M: Module>(instance: Object) {
+    // SAFETY: the instance is live, and nothing changes this field after `initialize`.
+    if let Some(interrupter) = unsafe { &(*instance.cast::<Instance<M>>()).interrupter } {
+        // There is no call to report to; the panic hook has printed the message.
+        let _ = catch_unwind(AssertUnwindSafe(interrupter));
+    }
+}

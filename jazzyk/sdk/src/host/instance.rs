@@ -1,0 +1,305 @@
+//! A module's configuration, handles and instances, with the header's rules on threads and
+//! lifetimes enforced.
+
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::frame::{Names, Purpose, with_call};
+use super::{Failed, ModuleType, Services, Sink};
+use crate::raw::{self, Object, Slice};
+use crate::{Formula, Host, Role, SettingValue, Value, Waiting};
+
+/// A module's object, and the function that frees it.
+struct Owned {
+    object: Object,
+    free: Option<raw::Free>,
+}
+
+// SAFETY: the header lets a module's objects move between threads.
+unsafe impl Send for Owned {}
+// SAFETY: handles are read-only; the types below allow one call at a time on the other objects.
+unsafe impl Sync for Owned {}
+
+impl Owned {
+    /// Runs a call that makes an object, and frees that object if the call fails for another reason.
+    fn make(
+        free: Option<raw::Free>,
+        host: &Host,
+        services: &mut dyn Services,
+        purpose: Purpose<'_, '_>,
+        body: impl FnOnce(*mut raw::Call, &mut Object) -> bool,
+    ) -> Result<Owned, Failed> {
+        let mut owned = Owned { object: null_mut(), free: None };
+        with_call(host, services, purpose, |call| {
+            let made = body(call, &mut owned.object);
+            owned.free = free.filter(|_| made);
+            made
+        })?;
+        Ok(owned)
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        if let Some(free) = self.free {
+            // SAFETY: the module made this object, and nothing uses it any more.
+            unsafe { free(self.object) }
+        }
+    }
+}
+
+/// One `declare module`.
+pub struct Configuration {
+    module: Arc<ModuleType>,
+    owned: Mutex<Owned>,
+}
+
+/// A prepared formula.
+pub struct Handle {
+    // Declared first, so that it is freed before its configuration.
+    owned: Owned,
+    configuration: Arc<Configuration>,
+    inputs: usize,
+    outputs: usize,
+}
+
+impl Configuration {
+    /// # Panics
+    /// Unless there is a value for each of the module's settings.
+    pub fn new(
+        module: Arc<ModuleType>,
+        settings: &[SettingValue<'_>],
+        host: &Host,
+        services: &mut dyn Services,
+    ) -> Result<Arc<Configuration>, Failed> {
+        assert_eq!(settings.len(), module.settings().len());
+        let directories: Vec<_> =
+            settings.iter().map(|setting| setting.directory.to_string_lossy()).collect();
+        let values = settings.iter().zip(&directories).map(|(setting, directory)| raw::SettingValue {
+            value: setting.value.map_or(std::ptr::null(), std::ptr::from_ref),
+            directory: raw::Text::new(directory),
+            origin: setting.origin,
+        });
+        let values: Vec<_> = values.collect();
+        let table = &module.table;
+        let owned = Owned::make(table.free_configuration, host, services, Purpose::Other, |call, object| {
+            // SAFETY: there is a value for each setting, lent for the call.
+            table.configure.is_none_or(|configure| unsafe { configure(call, values.as_ptr(), object) })
+        })?;
+        Ok(Arc::new(Configuration { module, owned: Mutex::new(owned) }))
+    }
+
+    pub fn module(&self) -> &ModuleType {
+        &self.module
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Owned> {
+        self.owned.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with_formula<T>(&self, formula: &Formula<'_>, body: impl FnOnce(Object, &raw::Formula) -> T) -> T {
+        let operators =
+            if formula.role == Role::Query { self.module.queries() } else { self.module.updates() };
+        let operator_index = operators.iter().position(|operator| operator.name == formula.operator);
+        let listed: Vec<_> = formula.listed.iter().flatten().map(|name| raw::Text::new(name)).collect();
+        let raw = raw::Formula {
+            text: raw::Text::new(formula.text),
+            role: formula.role as u32,
+            origin: formula.origin,
+            operator_index: operator_index.expect("the operator is one of the module's"),
+            has_list: formula.listed.is_some(),
+            listed: Slice::of(&listed),
+        };
+        body(self.lock().object, &raw)
+    }
+
+    pub fn survey(
+        &self,
+        formula: &Formula<'_>,
+        host: &Host,
+        services: &mut dyn Services,
+    ) -> Result<(), Failed> {
+        let Some(survey) = self.module.table.survey else { return Ok(()) };
+        self.with_formula(formula, |configuration, formula| {
+            // SAFETY: the configuration is locked, and the formula is lent for the call.
+            with_call(host, services, Purpose::Other, |call| unsafe { survey(call, configuration, formula) })
+        })
+    }
+
+    pub fn prepare(
+        self: &Arc<Self>,
+        formula: &Formula<'_>,
+        host: &Host,
+        services: &mut dyn Services,
+    ) -> Result<Handle, Failed> {
+        let table = &self.module.table;
+        let prepare = table.prepare.ok_or(Failed)?;
+        let mut names = Names::default();
+        let owned = self.with_formula(formula, |configuration, formula| {
+            // SAFETY: the configuration is locked, and the formula is lent for the call.
+            Owned::make(
+                table.free_handle,
+                host,
+                services,
+                Purpose::Prepare(&mut names),
+                |call, handle| unsafe { prepare(call, configuration, formula, handle) },
+            )
+        })?;
+        let (inputs, outputs) = (names.inputs.len(), names.outputs.len());
+        Ok(Handle { owned, configuration: Arc::clone(self), inputs, outputs })
+    }
+
+    pub fn initialize(
+        self: &Arc<Self>,
+        host: &Host,
+        services: &mut dyn Services,
+    ) -> Result<Instance, Failed> {
+        let table = self.module.table;
+        let configuration = self.lock();
+        let owned = Owned::make(table.destroy, host, services, Purpose::Other, |call, instance| {
+            // SAFETY: the configuration is locked.
+            table
+                .initialize
+                .is_none_or(|initialize| unsafe { initialize(call, configuration.object, instance) })
+        })?;
+        let (configuration, host) = (Arc::clone(self), host.clone());
+        Ok(Instance { owned, configuration, host, busy: AtomicBool::new(false) })
+    }
+}
+
+/// The calls that take nothing but the instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    Receive,
+    EndStep,
+    Finalize,
+}
+
+/// A running module. Threads may share it, so that one can finalize it while another is stuck
+/// elsewhere. A call that would overlap another fails.
+pub struct Instance {
+    // Declared first, so that it is destroyed before its configuration.
+    owned: Owned,
+    configuration: Arc<Configuration>,
+    host: Host,
+    busy: AtomicBool,
+}
+
+impl Instance {
+    #[inline]
+    fn table(&self) -> &raw::Module {
+        &self.configuration.module.table
+    }
+
+    #[inline]
+    fn call(
+        &self,
+        services: &mut dyn Services,
+        purpose: Purpose<'_, '_>,
+        body: impl FnOnce(*mut raw::Call, Object) -> bool,
+    ) -> Result<(), Failed> {
+        if self.busy.swap(true, Ordering::Acquire) {
+            return Err(Failed);
+        }
+        let outcome = with_call(&self.host, services, purpose, |call| body(call, self.owned.object));
+        self.busy.store(false, Ordering::Release);
+        outcome
+    }
+
+    #[inline]
+    fn operate(
+        &self,
+        operation: Option<raw::Operation>,
+        handle: &Handle,
+        arguments: &[&Value],
+        purpose: Purpose<'_, '_>,
+        services: &mut dyn Services,
+    ) -> Result<(), Failed> {
+        assert!(Arc::ptr_eq(&handle.configuration, &self.configuration) && arguments.len() == handle.inputs);
+        let operation = operation.ok_or(Failed)?;
+        // SAFETY: the handle is this module's, and there is an argument for each input.
+        self.call(services, purpose, |call, instance| unsafe {
+            operation(call, instance, handle.owned.object, arguments.as_ptr())
+        })
+    }
+
+    /// # Panics
+    /// If the handle is another configuration's, or the arguments do not match its inputs.
+    #[inline]
+    pub fn query(
+        &self,
+        handle: &Handle,
+        arguments: &[&Value],
+        sink: &mut Sink<'_>,
+        services: &mut dyn Services,
+    ) -> Result<(), Failed> {
+        self.operate(
+            self.table().query,
+            handle,
+            arguments,
+            Purpose::Query { sink, outputs: handle.outputs },
+            services,
+        )
+    }
+
+    /// # Panics
+    /// As [`Instance::query`].
+    #[inline]
+    pub fn update(
+        &self,
+        handle: &Handle,
+        arguments: &[&Value],
+        services: &mut dyn Services,
+    ) -> Result<(), Failed> {
+        self.operate(self.table().update, handle, arguments, Purpose::Other, services)
+    }
+
+    #[inline]
+    pub fn notify(&self, event: Event, services: &mut dyn Services) -> Result<(), Failed> {
+        let function = match event {
+            Event::Receive => self.table().receive,
+            Event::EndStep => self.table().end_step,
+            Event::Finalize => self.table().finalize,
+        };
+        let Some(function) = function else { return Ok(()) };
+        // SAFETY: `call` gives sole use of the instance.
+        self.call(services, Purpose::Other, |call, instance| unsafe { function(call, instance) })
+    }
+
+    #[inline]
+    pub fn cycle(&self, input: &[u8], services: &mut dyn Services) -> Result<(), Failed> {
+        let Some(cycle) = self.table().cycle else { return Ok(()) };
+        // SAFETY: `call` gives sole use of the instance, and the input is lent for it.
+        self.call(services, Purpose::Other, |call, instance| unsafe {
+            cycle(call, instance, input.as_ptr(), input.len())
+        })
+    }
+
+    pub fn waiting(&self, services: &mut dyn Services) -> Result<Waiting, Failed> {
+        let Some(waiting) = self.table().waiting else { return Ok(Waiting::Nothing) };
+        let (mut what, mut time) = (raw::WAIT_NOTHING, 0.0);
+        // SAFETY: `call` gives sole use of the instance, and both places outlive it.
+        self.call(services, Purpose::Other, |call, instance| unsafe {
+            waiting(call, instance, &mut what, &mut time)
+        })?;
+        Ok(match what {
+            raw::WAIT_INPUT => Waiting::Input,
+            raw::WAIT_TIME => Waiting::Time(time),
+            raw::WAIT_HOLD => Waiting::Hold,
+            _ => Waiting::Nothing,
+        })
+    }
+
+    /// Whether a call is under way.
+    pub fn is_busy(&self) -> bool {
+        self.busy.load(Ordering::Acquire)
+    }
+
+    pub fn interrupt(&self) {
+        if let Some(interrupt) = self.table().interrupt {
+            // SAFETY: the instance is live, and this function may overlap any call.
+            unsafe { interrupt(self.owned.object) }
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The host's side of the interface: safe calls into a module, whatever language it is written in.
+//! A module's author needs none of this.
+
+mod frame;
+mod import;
+mod instance;
+mod library;
+mod link;
+
+pub use frame::{Failed, Level, Services, Sink};
+pub use instance::{Configuration, Event, Handle, Instance};
+pub use library::{BadTable, ModuleType, OperatorInfo, SettingInfo};
+pub use link::{Agent, link};
+
+use crate::Origin;
+
+/// The origin with this number. A host numbers its texts from 1.
+pub fn origin(number: u32) -> Origin {
+    Origin(number)
+}
+
+pub fn origin_number(origin: Origin) -> u32 {
+    origin.0
+}

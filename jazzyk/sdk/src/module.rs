@@ -1,0 +1,135 @@
+//! The trait that a module implements.
+
+use crate::{Answers, Call, Formula, Result, Scope, Setting, Settings, Value, raw};
+
+#[repr(C)]
+pub struct Operator {
+    pub(crate) name: raw::Text,
+    pub(crate) help: raw::Text,
+}
+
+// SAFETY: it points only to static strings.
+unsafe impl Sync for Operator {}
+
+impl Operator {
+    pub const fn new(name: &'static str, help: &'static str) -> Operator {
+        Operator { name: raw::Text::new(name), help: raw::Text::new(help) }
+    }
+}
+
+/// What `jazzyk modules` shows. Start from [`About::new`], so that later fields get their defaults.
+#[non_exhaustive]
+pub struct About {
+    pub type_name: &'static str,
+    pub help: &'static str,
+    pub queries: &'static [Operator],
+    pub updates: &'static [Operator],
+    pub settings: &'static [Setting],
+    pub is_body: bool,
+}
+
+impl About {
+    pub const fn new(type_name: &'static str, help: &'static str) -> About {
+        About { type_name, help, queries: &[], updates: &[], settings: &[], is_body: false }
+    }
+
+    /// The first is the default, `|=`.
+    pub const fn queries(self, queries: &'static [Operator]) -> About {
+        About { queries, ..self }
+    }
+
+    /// The first also runs notifications.
+    pub const fn updates(self, updates: &'static [Operator]) -> About {
+        About { updates, ..self }
+    }
+
+    pub const fn settings(self, settings: &'static [Setting]) -> About {
+        About { settings, ..self }
+    }
+
+    /// A body keeps its agent alive at rest, and limits its pace.
+    pub const fn body(self) -> About {
+        About { is_body: true, ..self }
+    }
+}
+
+/// What, other than an update, can change a module's answers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Waiting {
+    Nothing,
+    /// It will call [`Host::wake`](crate::Host::wake).
+    Input,
+    /// Its answers change at this time, by [`Host::now`](crate::Host::now). A time that has passed
+    /// asks for a step at once.
+    Time(f64),
+    /// For bodies: no step may start until it wakes the agent and stops saying this.
+    Hold,
+}
+
+/// Nudges a blocked call, from another thread, to look at
+/// [`Host::interrupted`](crate::Host::interrupted). The call may already have returned.
+pub type Interrupter = Box<dyn Fn() + Send + Sync>;
+
+/// One instance of a knowledge module. A panic in any method becomes an error in the agent's run.
+pub trait Module: Sized + Send + 'static {
+    const ABOUT: About;
+
+    /// What a declaration's settings and formulas have in common, shared by its instances.
+    type Configuration: Send + 'static;
+    /// A prepared formula, shared by the instances.
+    type Handle: Send + Sync + 'static;
+
+    /// Must not connect to or start anything: `jazzyk check` calls it.
+    fn configure(settings: &Settings<'_>, call: &mut Call<'_>) -> Result<Self::Configuration>;
+
+    /// Sees every formula before any is prepared, for modules whose formulas declare names.
+    fn survey(_configuration: &mut Self::Configuration, _formula: &Formula<'_>) {}
+
+    /// Checks a formula and names its inputs and outputs. Notifications on initialize come first.
+    /// A formula may be prepared more than once, and a handle may never be used.
+    fn prepare(
+        configuration: &mut Self::Configuration,
+        formula: &Formula<'_>,
+        scope: &mut Scope<'_>,
+    ) -> Result<Self::Handle>;
+
+    /// Comes before the notifications on initialize, which arrive through `update`.
+    fn initialize(configuration: &Self::Configuration, call: &mut Call<'_>) -> Result<Self>;
+
+    /// Hands all input from outside for this step to [`Call::deliver`], without waiting. It must
+    /// change nothing that a query can see: the host may give `cycle` other bytes in their place.
+    fn receive(&mut self, _call: &mut Call<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Starts a step, with what `receive` delivered.
+    fn cycle(&mut self, _input: &[u8], _call: &mut Call<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Gives its answers in a fixed order, changes no state (caches aside) and prints nothing.
+    fn query(&mut self, handle: &Self::Handle, arguments: &[&Value], answers: &mut Answers<'_>)
+    -> Result<()>;
+
+    fn update(&mut self, handle: &Self::Handle, arguments: &[&Value], call: &mut Call<'_>) -> Result<()>;
+
+    /// Ends a step, an idle one too.
+    fn end_step(&mut self, _call: &mut Call<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Asked between steps.
+    fn waiting(&mut self, _call: &mut Call<'_>) -> Result<Waiting> {
+        Ok(Waiting::Nothing)
+    }
+
+    /// Comes after the notifications on finalize, however the run ends.
+    fn finalize(&mut self, _call: &mut Call<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Asked once, after `initialize`, of a module whose calls cannot poll `Host::interrupted`.
+    fn interrupter(&self) -> Option<Interrupter> {
+        None
+    }
+}
