@@ -1,0 +1,94 @@
+//! From the expanded text to the syntax tree.
+
+mod build;
+mod explain;
+mod headers;
+mod keywords;
+mod layout;
+mod lexer;
+mod outline;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all)]
+    grammar,
+    "/parse/grammar.rs"
+);
+
+use foldhash::HashSet;
+
+use self::build::{Builder, Header};
+use self::lexer::Token;
+use crate::ast::{Mst, Program};
+use crate::diagnostic::Report;
+use crate::{Diagnostic, Limits, Place, Source};
+
+/// Parses the text after macros. With errors, the program holds only what can be checked without
+/// raising false ones:
+///
+/// - A broken rule is left out whole: the alternative, from `;` to `;`, of the innermost block around
+///   the error. A block that loses all its alternatives becomes `{}`.
+/// - Where braces do not pair up or the nesting is too deep, there is no mst.
+/// - A broken header is left out, and with it the mst and the notifications, which may rely on it.
+/// - After an error in expansion, or a formula or comment that never ends, the program is empty.
+pub fn parse(source: &Source, limits: Limits) -> (Program, Vec<Diagnostic>) {
+    let mut report = Report::default();
+    let mut program = Program::default();
+    if !source.failed
+        && let Some(mut tokens) = lexer::tokens(&source.text, &mut report)
+    {
+        keywords::mark(&source.text, &mut tokens);
+        let mut headers_are_whole = true;
+        for tokens in headers::take(&source.text, &mut tokens, &mut report) {
+            match parse_header(source, &tokens, &mut report) {
+                Some(Header::Declaration(declaration)) => program.declarations.push(declaration),
+                Some(Header::Notification(notification)) => program.notifications.push(notification),
+                None => headers_are_whole = false,
+            }
+        }
+        program.mst = parse_mst(source, tokens, limits, &mut report);
+        if !headers_are_whole {
+            program = Program { declarations: program.declarations, ..Program::default() };
+        }
+    }
+    (program, once_each(source, report.finish()))
+}
+
+fn parse_header(source: &Source, tokens: &[Token], report: &mut Report) -> Option<Header> {
+    let mut builder = Builder::new(source, tokens, report);
+    let input = builder.input();
+    match grammar::HeaderParser::new().parse(&mut builder, input) {
+        Ok(header) => builder.unless_spoilt(0, header),
+        Err(error) => builder.recover(error).ok().and(None),
+    }
+}
+
+fn parse_mst(source: &Source, tokens: Vec<Token>, limits: Limits, report: &mut Report) -> Option<Mst> {
+    let outline = outline::outline(source, &tokens, limits.nesting, report)?;
+    drop(tokens);
+    if outline.tokens.is_empty() {
+        return None;
+    }
+    let mut builder = Builder::new(source, &outline.tokens, report);
+    let input = builder.input();
+    let mst = match grammar::MstParser::new().parse(&mut builder, input) {
+        Ok(mst) => mst,
+        Err(error) => return builder.recover(error).ok().and(None),
+    };
+    if report.errors() == 0 {
+        layout::check(source, &outline.tokens, &outline.branches, report);
+    }
+    outline.braces_were_paired.then_some(mst)
+}
+
+/// A mistake in a macro's body is one mistake, however often the macro is called.
+fn once_each(source: &Source, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut seen = HashSet::default();
+    diagnostics.retain(|diagnostic| match diagnostic.place {
+        Place::Source(span) => {
+            let origin = source.origin(span.start);
+            seen.insert((origin.file, origin.offset, diagnostic.message.clone()))
+        }
+        _ => true,
+    });
+    diagnostics
+}
