@@ -10,6 +10,7 @@ mod export;
 mod formula;
 pub mod host;
 mod module;
+pub mod pattern;
 mod random;
 mod raw;
 mod sequence;
