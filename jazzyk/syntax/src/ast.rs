@@ -77,7 +77,10 @@ pub struct Call {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mst {
     Skip(Span),
-    Exit { status: u8, span: Span },
+    Exit {
+        status: u8,
+        span: Span,
+    },
     Update(Box<Call>),
     /// `a, b`. With no parts it is `{}`, which does nothing and is never enabled.
     Sequence(Vec<Mst>),
@@ -85,7 +88,10 @@ pub enum Mst {
     Choice(Vec<Mst>),
     First(Vec<Mst>),
     /// `when q then a else when r then b else c`: one arm for each `when` of the chain.
-    When { arms: Vec<Arm>, otherwise: Option<Box<Mst>> },
+    When {
+        arms: Vec<Arm>,
+        otherwise: Option<Box<Mst>>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]

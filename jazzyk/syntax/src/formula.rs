@@ -35,7 +35,9 @@ pub(crate) enum Brackets {
 
 impl Brackets {
     pub fn opening_at(bytes: &impl Bytes, index: usize) -> Option<Brackets> {
-        [Brackets::Plain, Brackets::Raw].into_iter().find(|brackets| bytes.has(index, brackets.opener().as_bytes()))
+        [Brackets::Plain, Brackets::Raw]
+            .into_iter()
+            .find(|brackets| bytes.has(index, brackets.opener().as_bytes()))
     }
 
     pub fn opener(self) -> &'static str {
@@ -53,7 +55,12 @@ impl Brackets {
     }
 
     /// Just past the formula that opens at `open`. `on_string` is given the bounds of each string in it.
-    pub fn end(self, bytes: &impl Bytes, open: usize, mut on_string: impl FnMut(usize, usize)) -> Option<usize> {
+    pub fn end(
+        self,
+        bytes: &impl Bytes,
+        open: usize,
+        mut on_string: impl FnMut(usize, usize),
+    ) -> Option<usize> {
         let mut index = open + self.opener().len();
         let mut braces = 0usize;
         loop {

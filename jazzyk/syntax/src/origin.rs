@@ -13,8 +13,16 @@ pub(crate) enum Kind {
     /// Computed by what is written there, such as `eval` or `$#`.
     Computed,
     /// Quotes that `$@`, `shift` or `defn` put around their text. They quote even in a formula.
-    AddedOpenQuote,
-    AddedCloseQuote,
+    AddedQuote,
+    /// A written quote character that has been read as plain text, like the one in `/* it's */`.
+    /// It ends no quote that is put around it later.
+    InertQuote,
+}
+
+impl Kind {
+    pub fn is_written(self) -> bool {
+        matches!(self, Kind::Written | Kind::InertQuote)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -32,7 +40,7 @@ impl Origin {
     }
 
     pub fn offset_after(&self, bytes: usize) -> u32 {
-        if self.kind == Kind::Written { self.offset + bytes as u32 } else { self.offset }
+        if self.kind.is_written() { self.offset + bytes as u32 } else { self.offset }
     }
 
     pub fn advanced(&self, bytes: usize) -> Origin {
@@ -90,7 +98,8 @@ impl Call {
         let chain: Vec<_> = successors(Some(innermost), |call| call.site.call.as_ref()).collect();
         let (inner, rest) = chain.split_at(Self::KEPT_INNER);
         let (middle, outer) = rest.split_at(rest.len() - Self::KEPT_OUTER);
-        let mut lost = middle.iter().fold(0u32, |sum, call| sum.saturating_add(call.forgotten).saturating_add(1));
+        let mut lost =
+            middle.iter().fold(0u32, |sum, call| sum.saturating_add(call.forgotten).saturating_add(1));
         inner.iter().rev().fold(Arc::clone(outer[0]), |caller, call| {
             Arc::new(Call {
                 id: call.id,

@@ -18,7 +18,7 @@ pub(crate) fn render(source: &Source, diagnostic: &Diagnostic, colour: bool) -> 
         Severity::Warning => Level::WARNING,
     };
     let title = Group::with_title(level.secondary_title(message(&diagnostic.message)));
-    let mut first = with_excerpt(title, source, &diagnostic.place, AnnotationKind::Primary);
+    let mut first = with_excerpt(title, source, &diagnostic.place);
     if let Some(help) = &diagnostic.help {
         first = first.element(Level::HELP.message(message(help)));
     }
@@ -34,25 +34,35 @@ pub(crate) fn render(source: &Source, diagnostic: &Diagnostic, colour: bool) -> 
             groups.extend(last);
         } else {
             let title = Group::with_title(Level::NOTE.secondary_title(message(note)));
-            groups.push(with_excerpt(title, source, place, AnnotationKind::Primary));
+            groups.push(with_excerpt(title, source, place));
         }
     }
 
     // Lines are cut here, where the column is known, so the renderer must not cut them again.
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() }.term_width(LONGEST_LINE * 8);
-    renderer.render(&groups).trim_end().to_owned()
+    let text = renderer.render(&groups);
+    text.trim_end().lines().filter(|line| !is_empty_heading(line)).collect::<Vec<_>>().join("\n")
 }
 
-fn with_excerpt<'a>(group: Group<'a>, source: &Source, place: &Place, kind: AnnotationKind) -> Group<'a> {
+/// The renderer heads each excerpt with its path. Ours have none: it would add the column in the
+/// excerpt, which is not the column in a line that was cut.
+fn is_empty_heading(line: &str) -> bool {
+    let mut pieces = line.split('\x1B');
+    let before_colours = pieces.next();
+    let after_colours = pieces.filter_map(|piece| piece.split_once('m')).map(|(_, text)| text);
+    before_colours.into_iter().chain(after_colours).collect::<String>().trim() == ":::"
+}
+
+fn with_excerpt<'a>(group: Group<'a>, source: &Source, place: &Place) -> Group<'a> {
     match place {
         Place::Nowhere => group,
-        Place::Source(span) => with_excerpt(group, source, &source.as_written(*span), kind),
+        Place::Source(span) => with_excerpt(group, source, &source.as_written(*span)),
         Place::File(file, range) => {
             let Excerpt { line, column, text, marked } = Excerpt::new(source, file, range);
             let path = file.path.to_string_lossy().chars().map(printable).collect::<String>();
-            group
-                .element(Origin::path(path).line(line).char_column(column))
-                .element(Snippet::source(text).line_start(line).annotation(kind.span(marked)))
+            group.element(Origin::path(path).line(line).char_column(column)).element(
+                Snippet::source(text).line_start(line).annotation(AnnotationKind::Primary.span(marked)),
+            )
         }
     }
 }
@@ -104,7 +114,8 @@ impl Excerpt {
 
 fn message(text: &str) -> String {
     let kept = &text[..boundary(text, LONGEST_MESSAGE)];
-    let mut message: String = kept.trim_end().chars().map(|c| if c == '\n' { c } else { printable(c) }).collect();
+    let mut message: String =
+        kept.trim_end().chars().map(|c| if c == '\n' { c } else { printable(c) }).collect();
     if kept.len() < text.len() {
         message += "...";
     }

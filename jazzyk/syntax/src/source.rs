@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::quoted;
 use crate::file::LineIndex;
-use crate::origin::{Call, FileId, Kind, Origin};
+use crate::origin::{Call, FileId, Origin};
 use crate::text::SourceMap;
 use crate::{Diagnostic, File, Place, render};
 
@@ -96,13 +96,15 @@ impl Source {
         let first = self.origin(span.start);
         let mut end = first.offset;
         for (piece, origin, skipped) in self.map.pieces(span.range()).take(PIECES) {
-            if origin.kind == Kind::Written && origin.is_beside(&first) {
+            if origin.kind.is_written() && origin.is_beside(&first) {
                 let length = piece.end.min(self.text.len()).saturating_sub(piece.start);
                 end = end.max(origin.offset.saturating_add((skipped + length) as u32));
             }
         }
         match self.files.place(&first) {
-            Place::File(file, range) if first.kind == Kind::Written => Place::File(file, range.start..end as usize),
+            Place::File(file, range) if first.kind.is_written() => {
+                Place::File(file, range.start..end as usize)
+            }
             word => word,
         }
     }
@@ -183,7 +185,10 @@ impl Files {
             })
             .collect();
         if left_out > 0 {
-            notes.insert(INNER.min(notes.len()), (Place::Nowhere, format!("{left_out} more calls are not shown")));
+            notes.insert(
+                INNER.min(notes.len()),
+                (Place::Nowhere, format!("{left_out} more calls are not shown")),
+            );
         }
         notes
     }

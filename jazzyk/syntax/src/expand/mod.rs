@@ -1,11 +1,34 @@
-//! The M4 expander.
+//! The M4 expander. It keeps its own stacks, so no input can overflow the machine's.
+
+mod builtins;
+mod call;
+mod delimiters;
+mod guard;
+mod input;
+mod lookahead;
+mod output;
+mod scan;
+mod table;
+mod trace;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::origin::Origin;
+use foldhash::{HashMap, HashSet};
+
+use self::builtins::Patterns;
+use self::delimiters::Delimiters;
+use self::guard::Guard;
+use self::input::Input;
+use self::output::Output;
+use self::scan::{Collecting, Context};
+use self::table::{Definition, Table};
+use self::trace::Tracing;
+use crate::diagnostic::Report;
+use crate::origin::{FileId, Origin};
+use crate::source::Files;
 use crate::text::Text;
-use crate::{Diagnostic, File, Limits, Source};
+use crate::{Diagnostic, File, Limits, Place, Source, Span};
 
 /// What the expander needs from the world.
 pub trait Environment {
@@ -19,14 +42,170 @@ pub trait Environment {
     fn elapsed(&self) -> Duration;
 }
 
+/// Expands the macros in `file`, with `definitions` (name and body) made first.
+///
+/// After an error the source holds the text made so far, and [`parse`](crate::parse) ignores it.
 pub fn expand(
     file: File,
-    _definitions: &[(String, String)],
-    _limits: Limits,
-    _environment: &mut dyn Environment,
+    definitions: &[(String, String)],
+    limits: Limits,
+    environment: &mut dyn Environment,
 ) -> (Source, Vec<Diagnostic>) {
-    let (_, map) = Text::new(file.text.as_bytes(), &Origin::start_of(0)).into_parts();
-    let mut source = Source { text: file.text.clone(), map, ..Source::default() };
-    source.files.add(file);
-    (source, Vec::new())
+    let mut expander = Expander {
+        environment,
+        limits,
+        files: Files::default(),
+        included: HashMap::default(),
+        report: Report::default(),
+        reported: HashSet::default(),
+        table: Table::with_builtins(),
+        delimiters: Delimiters::default(),
+        input: Input::new(limits.usable_bytes().max(1 << 20).saturating_mul(2)),
+        context: Context::default(),
+        collecting: Vec::new(),
+        wrapped: Vec::new(),
+        held_bytes: 0,
+        output: Output::default(),
+        calls: 0,
+        guard: Guard::default(),
+        tracing: Tracing::default(),
+        patterns: Patterns::default(),
+        shell_status: 0,
+    };
+    if expander.run(file, definitions).is_ok() {
+        expander.output.undivert_all_at_the_end();
+    }
+    expander.finish()
+}
+
+/// Expansion cannot go on. The reason is in the report, unless it is `m4exit(0)`.
+struct Stop;
+
+struct Expander<'a> {
+    environment: &'a mut dyn Environment,
+    limits: Limits,
+    files: Files,
+    /// So that a file included many times is kept once.
+    included: HashMap<PathBuf, FileId>,
+    report: Report,
+    reported: HashSet<(FileId, u32, String)>,
+    table: Table,
+    delimiters: Delimiters,
+    input: Input,
+    /// Of the text that goes to the output. Each call that is collecting arguments has its own.
+    context: Context,
+    /// The calls whose closing parenthesis is still to come, innermost last.
+    collecting: Vec<Collecting>,
+    /// What `m4wrap` has saved for the end, and where.
+    wrapped: Vec<(Text, input::Home)>,
+    /// The bytes in `collecting` and `wrapped`.
+    held_bytes: usize,
+    output: Output,
+    calls: u64,
+    guard: Guard,
+    tracing: Tracing,
+    patterns: Patterns,
+    shell_status: i32,
+}
+
+impl Expander<'_> {
+    const PROGRAM: FileId = 0;
+    const COMMAND_LINE: FileId = 1;
+
+    fn run(&mut self, file: File, definitions: &[(String, String)]) -> Result<(), Stop> {
+        let length = file.text.len();
+        self.files.add(file);
+        self.predefine(definitions);
+        let start = Origin::start_of(Self::PROGRAM);
+        self.make_room(length, &start)?;
+        let text = Text::new(self.files.get(Self::PROGRAM).text.as_bytes(), &start);
+        self.input.push_file(text, Self::PROGRAM, 0);
+        loop {
+            self.scan()?;
+            if self.wrapped.is_empty() {
+                return Ok(());
+            }
+            for (text, home) in std::mem::take(&mut self.wrapped) {
+                self.input.push(text, home, 0);
+            }
+            self.held_bytes = 0;
+        }
+    }
+
+    /// The definitions are shown as a file of their own, so that errors can point into them.
+    fn predefine(&mut self, definitions: &[(String, String)]) {
+        let mut text = String::new();
+        for (name, body) in definitions {
+            text += &format!("-D {name}=");
+            let origin = Origin::start_of(Self::COMMAND_LINE).advanced(text.len());
+            let definition = Definition::of_text(name.as_bytes(), Text::new(body.as_bytes(), &origin));
+            self.table.define(name.as_bytes(), definition);
+            text += body;
+            text.push('\n');
+        }
+        self.files.add(File { path: "<command line>".into(), text });
+    }
+
+    fn finish(mut self) -> (Source, Vec<Diagnostic>) {
+        let (bytes, map) = self.output.into_text().into_parts();
+        let text = String::from_utf8(bytes).unwrap_or_else(|error| {
+            let at = error.utf8_error().valid_up_to();
+            if self.report.errors() == 0 {
+                let help = "`substr`, `translit`, `patsubst` and `format` count bytes, not characters";
+                let error = Diagnostic::error(Span::new(at, at + 1), "a macro cut a character in two");
+                self.report.add(error.with_help(help));
+            }
+            // One byte for each, to keep the map true.
+            let chunks = error.as_bytes().utf8_chunks();
+            chunks.map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len())).collect()
+        });
+        let failed = self.report.errors() > 0;
+        (
+            Source { text, map, files: self.files, macros: self.table.user_macros(), failed },
+            self.report.finish(),
+        )
+    }
+
+    /// Reports a problem at `origin`, with the calls that led there, unless it is there already.
+    fn report_at(&mut self, origin: &Origin, mut diagnostic: Diagnostic) {
+        let is_unread = !diagnostic.is_error() && self.report.has_too_many_warnings();
+        if !is_unread && self.reported.insert((origin.file, origin.offset, diagnostic.message.clone())) {
+            diagnostic.place = self.files.place(origin);
+            diagnostic.notes.extend(self.files.chain(origin));
+            self.report.add(diagnostic);
+        }
+    }
+
+    fn warn(&mut self, origin: &Origin, message: impl Into<String>) {
+        self.report_at(origin, Diagnostic::warning(Place::Nowhere, message));
+    }
+
+    /// An error after which the rest can still be expanded, for the errors in it.
+    fn fail(&mut self, origin: &Origin, message: impl Into<String>) -> Result<(), Stop> {
+        self.report_at(origin, Diagnostic::error(Place::Nowhere, message));
+        if self.report.has_too_many_errors() { Err(Stop) } else { Ok(()) }
+    }
+
+    fn stop(&mut self, origin: &Origin, message: impl Into<String>, help: impl Into<String>) -> Stop {
+        self.report_at(origin, Diagnostic::error(Place::Nowhere, message).with_help(help));
+        Stop
+    }
+}
+
+/// Bytes of the user's text, between backticks, for a message.
+fn shown(bytes: &[u8]) -> String {
+    crate::diagnostic::quoted(&String::from_utf8_lossy(&bytes[..bytes.len().min(400)]))
+}
+
+fn starts_word(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() || byte == b'_'
+}
+
+fn continues_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// As C has it, which counts the vertical tab.
+fn is_space(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || byte == 0x0B
 }

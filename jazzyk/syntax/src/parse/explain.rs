@@ -95,16 +95,23 @@ impl Mistake<'_> {
         }
         // `WALK(1)` and `WALK print io [{ }]` go wrong one or two tokens after the name.
         let names = (1..=2).take_while(|&distance| self.before(distance) == Some(Kind::Name)).count();
-        let starts_here = !matches!(self.before(names + 1), Some(Kind::Entails | Kind::OpenParen | Kind::ListComma));
+        let starts_here =
+            !matches!(self.before(names + 1), Some(Kind::Entails | Kind::OpenParen | Kind::ListComma));
         if names == 0 || !starts_here || self.expects("list comma") {
             return None;
         }
         let index = self.index - names;
         let (word, span) = (self.text(index), self.tokens[index].span);
         let is_capital = word.starts_with(char::is_uppercase);
-        let is_alone = names == 1 && !matches!(self.found(), Some(Kind::Formula | Kind::Stray))
-            && (self.found() != Some(Kind::OpenParen) || is_capital || kind_at(self.tokens, self.index + 1).is_some());
-        if !is_alone && !starts_call(self.tokens, index + 1) && !(is_capital && self.found() != Some(Kind::Formula)) {
+        let is_alone = names == 1
+            && !matches!(self.found(), Some(Kind::Formula | Kind::Stray))
+            && (self.found() != Some(Kind::OpenParen)
+                || is_capital
+                || kind_at(self.tokens, self.index + 1).is_some());
+        if !is_alone
+            && !starts_call(self.tokens, index + 1)
+            && !(is_capital && self.found() != Some(Kind::Formula))
+        {
             return None;
         }
         if names == 1 && reserved(self.text(self.index)).is_some() && self.after() == Some(Kind::Formula) {
@@ -112,8 +119,11 @@ impl Mistake<'_> {
         }
         let macros = self.source.macros.iter().map(|name| &**name);
         let help = if macros.clone().any(|name| name == word) {
-            "this macro was not expanded here: define it before its first use, and do not quote the call".to_owned()
-        } else if let Some(meant) = closest(word, STATEMENT_WORDS.into_iter().chain(["true", "false", "not", "each"]).chain(macros)) {
+            "this macro was not expanded here: define it before its first use, and do not quote the call"
+                .to_owned()
+        } else if let Some(meant) =
+            closest(word, STATEMENT_WORDS.into_iter().chain(["true", "false", "not", "each"]).chain(macros))
+        {
             format!("did you mean {}?", quoted(meant))
         } else if word == "if" {
             "a condition is written `when QUERY then ...`".to_owned()
@@ -135,10 +145,15 @@ impl Mistake<'_> {
     }
 
     fn bad_token(&self) -> Option<Diagnostic> {
-        let error = |message: String, help: &str| Some(Diagnostic::error(self.span(), message).with_help(help));
+        let error =
+            |message: String, help: &str| Some(Diagnostic::error(self.span(), message).with_help(help));
         match self.found()? {
-            Kind::UnclosedString => error("this string does not close on its line".into(), "end it with `\"`"),
-            Kind::Else if !self.expects("then") && !matches!(self.before(1), Some(Kind::Then | Kind::Else)) => {
+            Kind::UnclosedString => {
+                error("this string does not close on its line".into(), "end it with `\"`")
+            }
+            Kind::Else
+                if !self.expects("then") && !matches!(self.before(1), Some(Kind::Then | Kind::Else)) =>
+            {
                 let help = match self.before(1) {
                     Some(Kind::Semicolon | Kind::Comma) => {
                         &format!("remove the `{}` before it", self.text(self.index - 1))
@@ -153,7 +168,11 @@ impl Mistake<'_> {
                     format!("`{curly}` is a curly quote"),
                     "type it again as a straight one: \" around a string, ` and ' around a macro's argument",
                 ),
-                blank if blank.is_whitespace() || blank.is_control() || matches!(blank, '\u{200B}' | '\u{FEFF}') => {
+                blank
+                    if blank.is_whitespace()
+                        || blank.is_control()
+                        || matches!(blank, '\u{200B}' | '\u{FEFF}') =>
+                {
                     let message = format!("the invisible character U+{:04X} cannot stand here", blank as u32);
                     error(message, "remove it, or type a plain space")
                 }
@@ -166,18 +185,24 @@ impl Mistake<'_> {
     fn fix(&self) -> Option<String> {
         let word = self.text(self.index);
         let keywords = self.expected.iter().map(|name| name.trim_matches('"'));
-        let keywords = keywords.filter(|name| !matches!(*name, "name" | "number" | "string" | "formula" | "gap"));
+        let keywords =
+            keywords.filter(|name| !matches!(*name, "name" | "number" | "string" | "formula" | "gap"));
         if let Some(meant) = closest(word, keywords).filter(|_| !starts_call(self.tokens, self.index)) {
             return Some(format!("did you mean `{meant}`?"));
         }
         let in_query = self.expects("and");
         let fix = match (self.before(1), self.found()) {
-            _ if self.expects("name") && !self.expects("when") && !self.expects("not") && reserved(word).is_some()
+            _ if self.expects("name")
+                && !self.expects("when")
+                && !self.expects("not")
+                && reserved(word).is_some()
                 && (self.in_header() || self.after() == Some(Kind::Formula)) =>
             {
                 return Some(format!("`{word}` is a reserved word; choose another name"));
             }
-            (_, Some(Kind::Stray)) if self.expects("string") && word == "'" => "a string goes in double quotes",
+            (_, Some(Kind::Stray)) if self.expects("string") && word == "'" => {
+                "a string goes in double quotes"
+            }
             (_, Some(Kind::Name | Kind::Stray)) if self.expects("string") => "put the text in double quotes",
             _ if self.tokens[0].kind == Kind::Declare => {
                 "a declaration reads `declare module NAME as TYPE`, with any settings in `(key = value, ...)`"
@@ -194,7 +219,9 @@ impl Mistake<'_> {
             _ if self.expects("then") && starts_call(self.tokens, self.index) => {
                 "add `then` before an update, or `and` before another query"
             }
-            _ if self.expects("then") && starts_statement(self.tokens, self.index) => "add `then` before this",
+            _ if self.expects("then") && starts_statement(self.tokens, self.index) => {
+                "add `then` before this"
+            }
             _ if self.expects("then") => "a condition reads `when QUERY then ...`",
             _ if in_query => "close the `(` that is still open",
             _ if self.expects("not") => "a query reads `OPERATOR MODULE [{ ... }]` or `|=MODULE [{ ... }]`",
@@ -209,8 +236,12 @@ impl Mistake<'_> {
             (Some(Kind::OpenBrace), Some(Kind::CloseBrace)) => "`first` needs at least one alternative",
             (_, Some(Kind::OpenParen)) if self.expects("when") => "statements are grouped with `{ }`",
             (_, Some(Kind::Semicolon | Kind::Comma)) if self.expects("when") => "remove it",
-            (_, Some(Kind::Stray)) if word == "." => "statements are separated by `;` or `,`, with no full stop",
-            (_, Some(Kind::Stray)) if word == "'" => "a macro's quotes may not pair up: ` opens one and ' closes it",
+            (_, Some(Kind::Stray)) if word == "." => {
+                "statements are separated by `;` or `,`, with no full stop"
+            }
+            (_, Some(Kind::Stray)) if word == "'" => {
+                "a macro's quotes may not pair up: ` opens one and ' closes it"
+            }
             (_, Some(Kind::Stray)) if word == "%" => "comments are `//` and `/* */`",
             (_, Some(Kind::Stray)) if word == "$" => "`$1` has a meaning only in a macro's body",
             (_, Some(Kind::Formula)) => CALL_SHAPE,

@@ -28,7 +28,8 @@ pub(super) fn take(text: &str, tokens: &mut Vec<Token>, report: &mut Report) -> 
         }
         for header in &headers[headers.len() - std::mem::take(&mut trailing)..] {
             if let kind @ (Kind::Declare | Kind::Notify) = header[0].kind {
-                let message = format!("a {} cannot stand in the middle of the program's rules", in_words(kind));
+                let message =
+                    format!("a {} cannot stand in the middle of the program's rules", in_words(kind));
                 report.add(
                     Diagnostic::error(header[0].span, message)
                         .with_help("move it before the first rule or after the last")
@@ -51,7 +52,10 @@ fn in_words(kind: Kind) -> &'static str {
 /// A header whose first word is misspelt is known by the rest of it.
 fn starts_header(text: &str, tokens: &[Token], index: usize) -> Option<Kind> {
     let word = |ahead: usize| {
-        tokens.get(index + ahead).filter(|token| token.kind == Kind::Name).map(|token| &text[token.span.range()])
+        tokens
+            .get(index + ahead)
+            .filter(|token| token.kind == Kind::Name)
+            .map(|token| &text[token.span.range()])
     };
     match tokens[index].kind {
         kind @ (Kind::Declare | Kind::Notify) => Some(kind),
@@ -77,8 +81,12 @@ fn header_end(text: &str, tokens: &[Token], start: usize, header: Kind) -> usize
             Kind::When if matches!(tokens[index - 1].kind, Kind::Module | Kind::Notify) => {}
             Kind::Semicolon | Kind::Comma | Kind::CloseBrace if !in_parentheses => return index,
             Kind::Name if header == Kind::Notify => {}
-            _ if starts_statement(tokens, index) || starts_header(text, tokens, index).is_some() => return index,
-            Kind::Name if index >= start + 2 && tokens[index - 2].kind == Kind::As && !in_parentheses => return index,
+            _ if starts_statement(tokens, index) || starts_header(text, tokens, index).is_some() => {
+                return index;
+            }
+            Kind::Name if index >= start + 2 && tokens[index - 2].kind == Kind::As && !in_parentheses => {
+                return index;
+            }
             _ => {}
         }
     }

@@ -34,7 +34,8 @@ fn by_place(text: &str, tokens: &[Token], index: usize) -> Option<Kind> {
     let before = |distance| kind_at(tokens, index.checked_sub(distance)?);
     let next = kind_at(tokens, index + 1);
     let is_free = || {
-        let is_named = matches!(before(1), Some(Kind::Module | Kind::As | Kind::Notify | Kind::On | Kind::Entails));
+        let is_named =
+            matches!(before(1), Some(Kind::Module | Kind::As | Kind::Notify | Kind::On | Kind::Entails));
         let is_module = before(1) == Some(Kind::Name) && starts_call(tokens, index - 1);
         !is_named && !is_module && next != Some(Kind::Equals) && !starts_call(tokens, index)
     };
@@ -69,5 +70,6 @@ pub(super) fn starts_call(tokens: &[Token], index: usize) -> bool {
 
 pub(super) fn starts_statement(tokens: &[Token], index: usize) -> bool {
     use Kind::{Exit, First, OpenBrace, Skip, When};
-    matches!(kind_at(tokens, index), Some(When | First | OpenBrace | Skip | Exit)) || starts_call(tokens, index)
+    matches!(kind_at(tokens, index), Some(When | First | OpenBrace | Skip | Exit))
+        || starts_call(tokens, index)
 }

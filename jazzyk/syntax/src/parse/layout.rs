@@ -21,7 +21,8 @@ pub(super) fn check(source: &Source, tokens: &[Token], branches: &[Branch], repo
         let comma = source.origin(tokens[branch.comma].span.start);
         if misleads(source, tokens, branch) == Some(true) && warned.insert((comma.file, comma.offset)) {
             let keyword = &source.text[tokens[branch.keyword].span.range()];
-            let message = format!("this runs whatever the query says: the `{keyword}` part ends at the comma");
+            let message =
+                format!("this runs whatever the query says: the `{keyword}` part ends at the comma");
             let help = format!(
                 "write `{keyword} {{ a, b }}` to make both depend on the query; \
                  otherwise start this on its own line, below the `when`"
@@ -33,18 +34,22 @@ pub(super) fn check(source: &Source, tokens: &[Token], branches: &[Branch], repo
 
 /// Judges the text around the comma as it was written, where a macro's call stands for its body.
 fn misleads(source: &Source, tokens: &[Token], branch: &Branch) -> Option<bool> {
-    let next = tokens.get(branch.comma + 1).filter(|next| !matches!(next.kind, Kind::Semicolon | Kind::CloseBrace))?;
+    let next = tokens
+        .get(branch.comma + 1)
+        .filter(|next| !matches!(next.kind, Kind::Semicolon | Kind::CloseBrace))?;
     let (first, last) = (tokens[branch.keyword + 1], tokens[branch.comma - 1]);
     let comma_at = tokens[branch.comma].span.start;
     let comma = source.origin(comma_at);
     let written = |offset| source.origin(offset).seen_from(&comma).cloned();
-    let (start, end, next) = (written(first.span.start)?, written(last.span.end - 1)?, written(next.span.start)?);
+    let (start, end, next) =
+        (written(first.span.start)?, written(last.span.end - 1)?, written(next.span.start)?);
 
     let has_own_braces = last.kind == Kind::CloseBrace && source.origin(last.span.start).is_beside(&comma);
     let keyword = source.origin(tokens[branch.keyword].span.start);
     let follows_keyword = keyword.is_beside(&comma) && keyword.offset < start.offset;
     // As in `GUARDED(`a, b')`, where the `when` is in the macro and puts no braces around `$1`.
-    let is_one_argument = source.map.pieces(first.span.start as usize..comma_at as usize + 1).nth(1).is_none();
+    let is_one_argument =
+        source.map.pieces(first.span.start as usize..comma_at as usize + 1).nth(1).is_none();
     let is_in_order = start.offset < comma.offset && comma.offset < next.offset;
     if has_own_braces || !is_in_order || !(follows_keyword || is_one_argument) {
         return Some(false);

@@ -140,7 +140,9 @@ fn formula_end(bytes: &Contiguous, start: usize, report: &mut Report) -> Option<
     });
     if end.is_none() {
         let opener = Span::new(start, start + brackets.opener().len());
-        report.add(Diagnostic::error(opener, "this formula never closes").with_help(brackets.help_when_unclosed()));
+        report.add(
+            Diagnostic::error(opener, "this formula never closes").with_help(brackets.help_when_unclosed()),
+        );
     }
     end
 }

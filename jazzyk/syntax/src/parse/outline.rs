@@ -19,7 +19,10 @@ pub(super) struct Outline {
 enum Open {
     Block(Span),
     /// `keyword` is the index of the latest `then` or `else`.
-    When { has_else: bool, keyword: Option<usize> },
+    When {
+        has_else: bool,
+        keyword: Option<usize>,
+    },
     Not,
     Parenthesis,
 }
@@ -73,7 +76,12 @@ impl Nesting {
 }
 
 /// `None` where the nesting is too deep.
-pub(super) fn outline(source: &Source, tokens: &[Token], limit: usize, report: &mut Report) -> Option<Outline> {
+pub(super) fn outline(
+    source: &Source,
+    tokens: &[Token],
+    limit: usize,
+    report: &mut Report,
+) -> Option<Outline> {
     let mut outline =
         Outline { tokens: Vec::with_capacity(tokens.len()), braces_were_paired: true, branches: Vec::new() };
     let mut nesting = Nesting::default();
@@ -134,7 +142,8 @@ pub(super) fn outline(source: &Source, tokens: &[Token], limit: usize, report: &
             report.add(Diagnostic::error(token.span, message).with_help(help));
             return None;
         }
-        let is_boundary = matches!(token.kind, Kind::Then | Kind::Semicolon | Kind::OpenBrace | Kind::CloseBrace);
+        let is_boundary =
+            matches!(token.kind, Kind::Then | Kind::Semicolon | Kind::OpenBrace | Kind::CloseBrace);
         in_query = token.kind == Kind::When || (in_query && !is_boundary);
         in_variables &= !is_boundary && !matches!(token.kind, Kind::CloseParen | Kind::Formula);
         after_statement = match token.kind {
@@ -173,13 +182,15 @@ fn unopened(source: &Source, closer: Span) -> Diagnostic {
 
 /// A missing `}` leaves the outermost block open, so the indentation is asked which one lacks it.
 fn unclosed(source: &Source, opener: Span, blocks: &[(Span, Span)]) -> Diagnostic {
-    let error = Diagnostic::error(opener, "this `{` is never closed").with_help("add the `}` that ends the block");
+    let error =
+        Diagnostic::error(opener, "this `{` is never closed").with_help("add the `}` that ends the block");
     let indentation = |span: Span| {
         let column = source.position(span).column;
         let origin = source.origin(span.start);
         let text = source.files.get(origin.file).text.as_bytes();
         // Code that is laid out for people has no longer lines.
-        let line = text.get(..origin.offset as usize).filter(|_| column < 200)?.rsplit(|&b| b == b'\n').next()?;
+        let line =
+            text.get(..origin.offset as usize).filter(|_| column < 200)?.rsplit(|&b| b == b'\n').next()?;
         let blanks = line.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
         Some((blanks, blanks == line.len()))
     };
@@ -189,7 +200,9 @@ fn unclosed(source: &Source, opener: Span, blocks: &[(Span, Span)]) -> Diagnosti
             && matches!((indentation(inner), indentation(closer)), (Some((opens, _)), Some((closes, true))) if closes < opens)
     });
     match suspect {
-        Some(&(inner, _)) => error.with_note(inner, "by the indentation, this is the block that lacks its `}`"),
+        Some(&(inner, _)) => {
+            error.with_note(inner, "by the indentation, this is the block that lacks its `}`")
+        }
         None => error,
     }
 }

@@ -1,0 +1,132 @@
+//! The macros that are defined: a stack of definitions for each name.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::builtins::{BUILTINS, Builtin};
+use crate::text::Text;
+
+pub(super) struct Macro {
+    pub name: Arc<str>,
+    pub body: Text,
+}
+
+#[derive(Clone)]
+pub(super) enum Meaning {
+    Macro(Rc<Macro>),
+    Builtin(&'static Builtin),
+}
+
+#[derive(Clone)]
+pub(super) struct Definition {
+    pub meaning: Meaning,
+    /// False only for the plain names of built-ins, which modules use for their own ends.
+    pub works_in_formulas: bool,
+}
+
+impl Definition {
+    pub fn of_text(name: &[u8], body: Text) -> Definition {
+        let name = String::from_utf8_lossy(name).into();
+        Definition { meaning: Meaning::Macro(Rc::new(Macro { name, body })), works_in_formulas: true }
+    }
+
+    pub fn of_builtin(builtin: &'static Builtin) -> Definition {
+        Definition { meaning: Meaning::Builtin(builtin), works_in_formulas: true }
+    }
+
+    /// Whether the name with no `(` after it is plain text.
+    pub fn needs_arguments(&self) -> bool {
+        matches!(self.meaning, Meaning::Builtin(builtin) if builtin.fewest_arguments > 0)
+    }
+
+    /// What it counts as towards the size limit.
+    fn bytes(&self, name: &[u8]) -> usize {
+        const BOOKKEEPING: usize = 64;
+        BOOKKEEPING
+            + name.len()
+            + if let Meaning::Macro(found) = &self.meaning { found.body.len() } else { 0 }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Table {
+    /// No stack is empty.
+    stacks: HashMap<Box<[u8]>, Vec<Definition>>,
+    bytes: usize,
+    predefined_bytes: usize,
+}
+
+impl Table {
+    const PLATFORM: [&str; 2] = ["__gnu__", "__unix__"];
+
+    pub fn with_builtins() -> Table {
+        let builtins = BUILTINS.iter().map(|builtin| (builtin.name, Definition::of_builtin(builtin)));
+        let platform =
+            Self::PLATFORM.map(|name| (name, Definition::of_text(name.as_bytes(), Text::default())));
+        let mut table = Table::default();
+        for (name, definition) in builtins.chain(platform) {
+            table.push(name.as_bytes(), Definition { works_in_formulas: false, ..definition.clone() });
+            table.push(format!("m4_{name}").as_bytes(), definition);
+        }
+        table.predefined_bytes = table.bytes;
+        table
+    }
+
+    pub fn get(&self, name: &[u8]) -> Option<&Definition> {
+        self.stacks.get(name)?.last()
+    }
+
+    pub fn define(&mut self, name: &[u8], definition: Definition) {
+        match self.stacks.get_mut(name).and_then(|stack| stack.last_mut()) {
+            Some(top) => {
+                self.bytes = self.bytes + definition.bytes(name) - top.bytes(name);
+                *top = definition;
+            }
+            None => self.push(name, definition),
+        }
+    }
+
+    pub fn push(&mut self, name: &[u8], definition: Definition) {
+        self.bytes += definition.bytes(name);
+        self.stacks.entry(name.into()).or_insert_with(|| Vec::with_capacity(1)).push(definition);
+    }
+
+    pub fn pop(&mut self, name: &[u8]) {
+        let Some(stack) = self.stacks.get_mut(name) else { return };
+        self.bytes -= stack.pop().map_or(0, |definition| definition.bytes(name));
+        if stack.is_empty() {
+            self.stacks.remove(name);
+        }
+    }
+
+    pub fn undefine(&mut self, name: &[u8]) {
+        for definition in self.stacks.remove(name).unwrap_or_default() {
+            self.bytes -= definition.bytes(name);
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes.saturating_sub(self.predefined_bytes)
+    }
+
+    pub fn sorted_names(&self) -> Vec<Vec<u8>> {
+        let mut names: Vec<_> = self.stacks.keys().map(|name| name.to_vec()).collect();
+        names.sort_unstable();
+        names
+    }
+
+    pub fn user_macros(&self) -> Vec<Arc<str>> {
+        let mut names: Vec<_> = (self.stacks.values())
+            .filter_map(|stack| match &stack.last()?.meaning {
+                Meaning::Macro(found) if !Self::PLATFORM.contains(&&*found.name) => {
+                    Some(Arc::clone(&found.name))
+                }
+                _ => None,
+            })
+            .collect();
+        names.sort_unstable();
+        names
+    }
+}
