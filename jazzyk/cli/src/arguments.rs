@@ -1,0 +1,193 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+use jazzyk_runtime::{Input, Limits, LoadOptions, Override, Rate};
+
+const STATUSES: &str = "Status: the agent's own `exit N`; 0 for a normal end; 1 for an error in the run; \
+                        2 for a wrong call or a program that fails `check`; 130 after Ctrl-C.";
+
+/// Runs agents written as Behavioural State Machines
+#[derive(Parser)]
+#[command(name = "jazzyk", version, after_help = STATUSES)]
+#[command(args_conflicts_with_subcommands = true, arg_required_else_help = true, args_override_self = true)]
+#[command(override_usage = "jazzyk [run] <FILE> [OPTIONS]\n       jazzyk <COMMAND>")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: Option<Run>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run an agent (the default)
+    Run(Run),
+    /// Show every error and warning, formulas included; runs and connects nothing
+    Check(Check),
+    /// Print the text after macros, not parsed
+    Expand(Program),
+    /// List each module type with its origin, operators and settings
+    Modules(Libraries),
+}
+
+#[derive(Args)]
+#[group(args = ["file"])]
+pub struct Run {
+    #[command(flatten)]
+    pub check: Check,
+    /// End after this many steps
+    #[arg(long, value_name = "N")]
+    pub steps: Option<u64>,
+    /// Seed the picks and chance, to repeat a run [default: a fresh seed]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Pick among all alternatives and answers, not only the enabled ones
+    #[arg(long)]
+    pub literal: bool,
+    /// Steps a second, or `max` [default: with a body, on input and else 50; without, max]
+    #[arg(long, value_name = "HZ", value_parser = rate)]
+    pub rate: Option<Rate>,
+    /// Let an error end only its step
+    #[arg(long)]
+    pub keep_going: bool,
+    /// Show each step's queries, answers and updates, on standard error or in FILE
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true)]
+    pub trace: Option<Option<PathBuf>>,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub program: Program,
+    #[command(flatten)]
+    pub libraries: Libraries,
+    /// Give a module's setting, over what the program says
+    #[arg(long = "set", value_name = "MODULE.KEY=VALUE", value_parser = setting)]
+    overrides: Vec<Override>,
+}
+
+#[derive(Args)]
+pub struct Libraries {
+    /// Take the module type TYPE from a shared library
+    #[arg(long = "module", value_name = "TYPE=LIBRARY", value_parser = library)]
+    pub modules: Vec<(String, PathBuf)>,
+}
+
+#[derive(Args)]
+pub struct Program {
+    /// The program, or `-` for standard input
+    file: PathBuf,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME=TEXT", value_parser = definition)]
+    definitions: Vec<(String, String)>,
+    /// Look for included files in DIR too
+    #[arg(short = 'I', value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
+    /// Let the macros `syscmd` and `esyscmd` run commands
+    #[arg(long)]
+    allow_shell: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(Args)]
+struct LimitFlags {
+    /// Source after macros [default: 64]
+    #[arg(long, help_heading = "Limits", value_name = "MIB", value_parser = clap::value_parser!(u16).range(1..=4095))]
+    max_source: Option<u16>,
+    /// Nesting of blocks, queries, values and macro calls [default: 1000]
+    #[arg(long, help_heading = "Limits", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    max_nesting: Option<u32>,
+    /// Macro expansion [default: 10]
+    #[arg(long, help_heading = "Limits", value_name = "SECONDS", value_parser = seconds)]
+    max_macro_time: Option<Duration>,
+    /// One call into a module [default: 30]
+    #[arg(long, help_heading = "Limits", value_name = "SECONDS", value_parser = seconds)]
+    max_call_time: Option<Duration>,
+    /// Answers to one query [default: 10000000]
+    #[arg(long, help_heading = "Limits", value_name = "N")]
+    max_answers: Option<std::num::NonZeroUsize>,
+}
+
+pub fn parse() -> Command {
+    let Arguments { command, run } = Arguments::parse();
+    command.or(run.map(Command::Run)).expect("clap demands a command or a file")
+}
+
+impl Program {
+    pub fn input(&self) -> Input {
+        if self.file.as_os_str() == "-" { Input::StandardInput } else { Input::File(self.file.clone()) }
+    }
+
+    pub fn options(&self) -> LoadOptions {
+        let (flags, default) = (&self.limits, Limits::default());
+        let syntax = jazzyk_syntax::Limits {
+            source_bytes: flags
+                .max_source
+                .map_or(default.syntax.source_bytes, |size| usize::from(size) << 20),
+            nesting: flags.max_nesting.map_or(default.syntax.nesting, |depth| depth as usize),
+            macro_time: flags.max_macro_time.unwrap_or(default.syntax.macro_time),
+        };
+        LoadOptions {
+            definitions: self.definitions.clone(),
+            include_folders: self.include_folders.clone(),
+            allow_shell: self.allow_shell,
+            overrides: Vec::new(),
+            limits: Limits {
+                syntax,
+                call_time: flags.max_call_time.unwrap_or(default.call_time),
+                answers: flags.max_answers.map_or(default.answers, usize::from),
+            },
+        }
+    }
+}
+
+impl Check {
+    pub fn options(&self) -> LoadOptions {
+        LoadOptions { overrides: self.overrides.clone(), ..self.program.options() }
+    }
+}
+
+/// Past any real use, and short of what overflows a clock.
+const LONGEST_SECONDS: f64 = 1e9;
+
+fn positive(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0)
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = positive(text).ok_or("expected a number of seconds above 0")?;
+    Ok(Duration::from_secs_f64(seconds.min(LONGEST_SECONDS)))
+}
+
+fn rate(text: &str) -> Result<Rate, &'static str> {
+    if text == "max" {
+        return Ok(Rate::Max);
+    }
+    let hertz = positive(text).ok_or("expected a number of steps a second above 0, or `max`")?;
+    Ok(Rate::Every(Duration::from_secs_f64(hertz.recip().min(LONGEST_SECONDS))))
+}
+
+fn library(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let parts = text.split_once('=').filter(|(name, path)| !name.is_empty() && !path.is_empty());
+    let (name, path) = parts.ok_or("expected TYPE=LIBRARY, such as asp=libjzasp.so")?;
+    Ok((name.to_owned(), path.into()))
+}
+
+fn setting(text: &str) -> Result<Override, &'static str> {
+    let parts = text.split_once('=').and_then(|(name, value)| Some((name.split_once('.')?, value)));
+    let ((module, key), value) =
+        parts.ok_or("expected MODULE.KEY=VALUE, such as body.address=127.0.0.1:4000")?;
+    Ok(Override { module: module.to_owned(), key: key.to_owned(), value: value.to_owned() })
+}
+
+/// As in M4, a name alone is defined as empty.
+fn definition(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=').unwrap_or((text, "")) {
+        ("", _) => Err("expected NAME=TEXT"),
+        (name, body) => Ok((name.to_owned(), body.to_owned())),
+    }
+}

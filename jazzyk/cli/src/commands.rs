@@ -1,0 +1,127 @@
+//! What each command does, and its exit status.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind, Write};
+use std::sync::{Arc, OnceLock};
+
+use jazzyk_runtime::{Agent, Console, Ending, Loaded, Picking, Registry, RunOptions, Stopper};
+use jazzyk_sdk::{Table, table};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use crate::arguments::{Check, Command, Libraries, Run};
+use crate::listing::listing;
+use crate::terminal::{Terminal, complain, remark};
+
+const FAILED: i32 = 1;
+const REFUSED: i32 = 2;
+
+const BUILT_IN: &[&Table] = &[
+    table::<jazzyk_asp::Asp>(),
+    table::<jazzyk_clock::Clock>(),
+    table::<jazzyk_io::Io>(),
+    table::<jazzyk_rhai::Rhai>(),
+    table::<jazzyk_socket::Socket>(),
+];
+
+static STOPPER: OnceLock<Stopper> = OnceLock::new();
+/// The shell's status for the first signal that came.
+static SIGNALLED: OnceLock<i32> = OnceLock::new();
+
+pub fn execute(command: Command) -> i32 {
+    if let Err(error) = handle_signals() {
+        complain(format!("cannot handle signals: {error}"), None);
+        return FAILED;
+    }
+    let console: Arc<dyn Console> = Arc::new(Terminal::default());
+    let status = match command {
+        Command::Run(arguments) => run(&arguments, &console),
+        Command::Check(arguments) => load(&arguments, &console).map(|loaded| {
+            // Freeing a deep program would need a deep stack.
+            std::mem::forget(loaded);
+            0
+        }),
+        Command::Expand(program) => jazzyk_runtime::expand(&program.input(), &program.options(), &console)
+            .map(|source| show(source.text())),
+        Command::Modules(libraries) => registry(&libraries).map(|registry| show(&listing(&registry))),
+    };
+    status.unwrap_or(REFUSED)
+}
+
+fn handle_signals() -> io::Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    std::thread::Builder::new().name("signals".to_owned()).spawn(move || {
+        for signal in signals.forever() {
+            let status = *SIGNALLED.get_or_init(|| 128 + signal);
+            match STOPPER.get() {
+                Some(stopper) => stopper.stop(),
+                None => std::process::exit(status),
+            }
+        }
+    })?;
+    Ok(())
+}
+
+fn show(text: &str) -> i32 {
+    let mut output = io::stdout().lock();
+    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            complain(format!("cannot write the output: {error}"), None);
+            FAILED
+        }
+        _ => 0,
+    }
+}
+
+fn registry(libraries: &Libraries) -> Option<Registry> {
+    let mut registry = Registry::default();
+    for table in BUILT_IN {
+        registry.link(table).expect("the SDK makes sound tables");
+    }
+    for (name, library) in &libraries.modules {
+        registry.load(name, library).map_err(|error| complain(error.to_string(), error.fix())).ok()?;
+    }
+    Some(registry)
+}
+
+fn load(arguments: &Check, console: &Arc<dyn Console>) -> Option<Loaded> {
+    jazzyk_runtime::load(
+        &arguments.program.input(),
+        &arguments.options(),
+        &registry(&arguments.libraries)?,
+        console,
+    )
+}
+
+fn run(arguments: &Run, console: &Arc<dyn Console>) -> Option<i32> {
+    let loaded = load(&arguments.check, console)?;
+    let console = match &arguments.trace {
+        Some(Some(path)) => Arc::new(Terminal::tracing_to(path, &arguments.check.program.input())?),
+        _ => Arc::clone(console),
+    };
+    let options = RunOptions {
+        // Short enough to type again.
+        seed: arguments.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32),
+        picking: if arguments.literal { Picking::Literal } else { Picking::Enabled },
+        steps: arguments.steps,
+        rate: arguments.rate.unwrap_or_default(),
+        keep_going: arguments.keep_going,
+        trace: arguments.trace.is_some(),
+    };
+    let agent = Agent::new(loaded, options, console);
+    STOPPER.get_or_init(|| agent.stopper());
+    Some(match agent.run() {
+        Ending::Exit(status) => status.into(),
+        Ending::Done => 0,
+        Ending::Rest { steps } => {
+            remark(&format!("the agent came to rest at step {steps}, and nothing can wake it"));
+            0
+        }
+        Ending::Ended { module, why } => {
+            remark(&format!("`{module}` ended the run: {why}"));
+            0
+        }
+        Ending::Failed => FAILED,
+        Ending::Stopped => SIGNALLED.get().copied().unwrap_or(FAILED),
+    })
+}

@@ -1,0 +1,69 @@
+//! Standard output, standard error and the trace file.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use jazzyk_runtime::{Console, Input};
+use jazzyk_sdk::Stream;
+use jazzyk_syntax::{Diagnostic, Place, Source};
+
+#[derive(Default)]
+pub struct Terminal {
+    trace: Option<File>,
+}
+
+impl Terminal {
+    /// `None` after an error has been shown.
+    pub fn tracing_to(path: &Path, program: &Input) -> Option<Terminal> {
+        let is_program = |program: &Path| {
+            path.canonicalize().is_ok_and(|path| program.canonicalize().is_ok_and(|it| it == path))
+        };
+        let file = match program {
+            Input::File(program) if is_program(program) => Err(io::Error::other("it is the program")),
+            _ => File::create(path),
+        };
+        let refuse =
+            |error| complain(format!("cannot write the trace to `{}`: {error}", path.display()), None);
+        Some(Terminal { trace: Some(file.map_err(refuse).ok()?) })
+    }
+}
+
+/// In one write, and at once: lines from several writers stay whole, and a kill loses none.
+fn write_line(mut to: impl Write, line: &str) -> io::Result<()> {
+    to.write_all([line, "\n"].concat().as_bytes())
+}
+
+impl Console for Terminal {
+    fn print(&self, stream: Stream, line: &str) -> io::Result<()> {
+        match stream {
+            Stream::Output => write_line(io::stdout().lock(), line),
+            Stream::Error => write_line(io::stderr().lock(), line),
+        }
+    }
+
+    fn report(&self, source: &Source, diagnostic: &Diagnostic) {
+        let colour =
+            io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        // With standard error gone there is nowhere to complain.
+        let _ = write_line(io::stderr().lock(), &source.render(diagnostic, colour));
+    }
+
+    fn trace(&self, line: &str) -> io::Result<()> {
+        match &self.trace {
+            Some(file) => write_line(file, line),
+            None => self.print(Stream::Error, line),
+        }
+    }
+}
+
+/// An error that has no place in a program.
+pub fn complain(cause: String, fix: Option<String>) {
+    let error = Diagnostic { help: fix, ..Diagnostic::error(Place::Nowhere, cause) };
+    Terminal::default().report(&Source::default(), &error);
+}
+
+/// Says why a run ended. The text may come from a remote world, so it may not steer the terminal.
+pub fn remark(text: &str) {
+    let _ = write_line(io::stderr().lock(), &format!("jazzyk: {}", text.replace(char::is_control, " ")));
+}

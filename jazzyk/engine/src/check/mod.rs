@@ -1,0 +1,120 @@
+//! From the syntax tree to a [`Program`], with every error and warning on the way.
+
+mod calls;
+mod declarations;
+mod scope;
+mod services;
+mod settings;
+mod tree;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use jazzyk_sdk::host::ModuleType;
+use jazzyk_sdk::{Error, Host, Origin};
+use jazzyk_syntax::{Diagnostic, Source, Span, ast, closest};
+
+use crate::program::Mst;
+use crate::{Declared, Origins, Program};
+use scope::Scope;
+
+/// What checking needs from outside.
+pub trait Surroundings {
+    /// The module types on offer, by their names in lower case.
+    fn types(&self) -> &[(String, Arc<ModuleType>)];
+    fn host(&self) -> &Host;
+    /// `Err` is the cause, ready to show.
+    fn read(&mut self, path: &Path) -> Result<Vec<u8>, String>;
+    /// A call into a module begins, for the text at `span`.
+    fn enter(&mut self, span: Span);
+    /// It has returned. Says why it was interrupted, if it was.
+    fn leave(&mut self) -> Option<Error>;
+}
+
+/// `--set MODULE.KEY=VALUE`
+#[derive(Clone, Debug)]
+pub struct Override {
+    pub module: String,
+    pub key: String,
+    pub value: String,
+}
+
+pub struct Checked {
+    /// `None` if there is an error.
+    pub program: Option<Program>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// What modules said for the trace.
+    pub remarks: Vec<Diagnostic>,
+}
+
+struct Checker<'a> {
+    source: &'a Source,
+    surroundings: &'a mut dyn Surroundings,
+    modules: Vec<Declared>,
+    /// `None` for a module whose declaration failed, so that its calls cause no further errors.
+    by_name: HashMap<String, Option<usize>>,
+    origins: Origins,
+    /// By the start of the formula.
+    formula_origins: HashMap<u32, Origin>,
+    file_origins: HashMap<PathBuf, Origin>,
+    scope: Scope,
+    choices: Vec<usize>,
+    calls: u32,
+    never_rests: bool,
+    /// A call ran out of time, and the next might as well.
+    gave_up: bool,
+    diagnostics: Vec<Diagnostic>,
+    remarks: Vec<Diagnostic>,
+}
+
+pub fn check(
+    source: &Source,
+    tree: &ast::Program,
+    overrides: &[Override],
+    surroundings: &mut dyn Surroundings,
+) -> Checked {
+    let mut checker = Checker {
+        source,
+        surroundings,
+        modules: Vec::new(),
+        by_name: HashMap::default(),
+        origins: Origins::default(),
+        formula_origins: HashMap::default(),
+        file_origins: HashMap::default(),
+        scope: Scope::default(),
+        choices: Vec::new(),
+        calls: 0,
+        never_rests: false,
+        gave_up: false,
+        diagnostics: Vec::new(),
+        remarks: Vec::new(),
+    };
+    let uses = calls::all_uses(tree);
+    checker.declare_all(tree, &uses, overrides);
+    uses.iter().for_each(|used| checker.survey(used));
+    checker.notifications(tree);
+    let mst = tree.mst.as_ref().map_or_else(Mst::nothing, |mst| checker.mst(mst));
+
+    let Checker { modules, origins, never_rests, choices, diagnostics, remarks, .. } = checker;
+    let sound = !diagnostics.iter().any(Diagnostic::is_error);
+    let program = sound.then_some(Program { modules, origins, never_rests, mst, choices });
+    Checked { program, diagnostics, remarks }
+}
+
+/// "did you mean" where a name is close, and otherwise the names on offer.
+fn suggestion<'a>(word: &str, kind: &str, names: impl Iterator<Item = &'a str> + Clone) -> String {
+    const MOST: usize = 12;
+    if let Some(close) = closest(word, names.clone()) {
+        return format!("did you mean `{close}`?");
+    }
+    let mut listed: Vec<_> = names.take(MOST + 1).map(|name| format!("`{name}`")).collect();
+    if let Some(extra) = listed.get_mut(MOST) {
+        *extra = "…".to_owned();
+    }
+    if listed.is_empty() {
+        format!("there are no {kind}")
+    } else {
+        format!("the {kind} are {}", listed.join(", "))
+    }
+}

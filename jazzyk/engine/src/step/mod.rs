@@ -1,0 +1,109 @@
+//! One step: the program's mst, once, by the yields calculus.
+
+mod answers;
+mod fairness;
+mod reach;
+mod run;
+
+use jazzyk_sdk::host::Sink;
+use jazzyk_sdk::{Random, Value};
+use jazzyk_syntax::Span;
+
+use crate::{Call, Program};
+use fairness::Turns;
+use reach::Goal;
+
+/// The running modules.
+pub trait Modules {
+    type Error;
+
+    fn query(&mut self, call: &Call, bindings: &[Value], sink: &mut Sink<'_>) -> Result<(), Self::Error>;
+    fn update(&mut self, call: &Call, bindings: &[Value]) -> Result<(), Self::Error>;
+    fn observe(&mut self, _event: Event<'_>) {}
+}
+
+/// What a step does, for whoever watches it.
+pub enum Event<'a> {
+    /// The query has been asked. `answers` holds `count` answers, one after another; the engine
+    /// asked for no more if `is_cut`.
+    Answered {
+        call: &'a Call,
+        bindings: &'a [Value],
+        answers: &'a [Value],
+        count: usize,
+        is_cut: bool,
+    },
+    /// The update is about to run.
+    Updating {
+        call: &'a Call,
+        bindings: &'a [Value],
+    },
+    Skip(Span),
+    Exit(Span),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Picking {
+    /// Among the alternatives and answers that are enabled.
+    #[default]
+    Enabled,
+    /// Among all: Definition 3 to the letter.
+    Literal,
+}
+
+/// Why a step ended early.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Stop<E> {
+    Exit(u8),
+    Module(E),
+    /// The query of the rule at this span passed the limit.
+    TooManyAnswers(Span),
+}
+
+/// One agent's picks and working space.
+pub struct Stepper {
+    picking: Picking,
+    max_answers: usize,
+    random: Random,
+    turns: Vec<Turns>,
+    bindings: Vec<Value>,
+    /// Emptied buffers, kept so that a step need not allocate.
+    spare: Vec<Vec<Value>>,
+    has_updated: bool,
+}
+
+/// A stepper at work on some modules.
+struct Step<'a, M> {
+    state: &'a mut Stepper,
+    modules: &'a mut M,
+}
+
+type Outcome<T, M> = Result<T, Stop<<M as Modules>::Error>>;
+
+impl Stepper {
+    pub fn new(program: &Program, picking: Picking, seed: u64, max_answers: usize) -> Stepper {
+        Stepper {
+            picking,
+            max_answers,
+            random: Random::new(seed),
+            turns: program.choices.iter().map(|&alternatives| Turns::new(alternatives)).collect(),
+            bindings: Vec::new(),
+            spare: Vec::new(),
+            has_updated: false,
+        }
+    }
+
+    /// Takes a step of the program that this stepper was made for. Returns whether the agent may rest:
+    /// whether no way through the program reaches an update or an `exit`.
+    pub fn step<M: Modules>(&mut self, program: &Program, modules: &mut M) -> Result<bool, Stop<M::Error>> {
+        self.bindings.clear();
+        self.has_updated = false;
+        let mut step = Step { state: self, modules };
+        let was_enabled = step.run(&program.mst)?;
+        if step.state.has_updated || program.never_rests {
+            return Ok(false);
+        }
+        // The picks may have led to a `skip`, or past a false guard, where other picks would have acted.
+        Ok(!(was_enabled && step.reaches(&program.mst, Goal::Acts)?))
+    }
+}

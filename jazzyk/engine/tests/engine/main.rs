@@ -1,0 +1,7 @@
+//! The engine against the paper's calculus and the promises of fairness.
+
+mod calculus;
+mod fairness;
+mod programs;
+mod rig;
+mod yields;

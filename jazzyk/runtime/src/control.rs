@@ -1,0 +1,154 @@
+//! What an agent's thread shares with its watchdog, its modules' threads and whoever may stop it.
+
+use std::io;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use jazzyk_sdk::{Stream, host};
+
+use crate::Console;
+use crate::watchdog::Watch;
+
+/// No time has these bits: they are a NaN.
+const CLOCK_UNREAD: u64 = u64::MAX;
+
+pub(crate) struct Control {
+    pub console: Arc<dyn Console>,
+    pub watch: Watch,
+    began: Instant,
+    /// Read when first asked for in a step, since a reading costs as much as the rest of a small step.
+    now: AtomicU64,
+    woken: AtomicBool,
+    stopping: AtomicBool,
+    was_stopped: AtomicBool,
+    bed: Mutex<()>,
+    alarm: Condvar,
+    output_error: Mutex<Option<io::Error>>,
+}
+
+/// Ends an agent's run from another thread, as Ctrl-C does.
+#[derive(Clone)]
+pub struct Stopper(pub(crate) Arc<Control>);
+
+impl Stopper {
+    /// The step under way gets a moment to end; then the call under way is interrupted.
+    pub fn stop(&self) {
+        self.0.was_stopped.store(true, SeqCst);
+        self.0.watch.request_stop();
+        self.0.stop_after_step();
+    }
+}
+
+/// No state behind these locks can be left half changed by a panic.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Control {
+    pub fn new(console: Arc<dyn Console>) -> Arc<Control> {
+        Arc::new(Control {
+            console,
+            watch: Watch::default(),
+            began: Instant::now(),
+            now: AtomicU64::new(CLOCK_UNREAD),
+            woken: AtomicBool::new(false),
+            stopping: AtomicBool::new(false),
+            was_stopped: AtomicBool::new(false),
+            bed: Mutex::new(()),
+            alarm: Condvar::new(),
+            output_error: Mutex::new(None),
+        })
+    }
+
+    /// Lets the time move on, and forgets the wakes so far: what they announced is about to be read.
+    #[inline]
+    pub fn look_afresh(&self) {
+        self.now.store(CLOCK_UNREAD, Relaxed);
+        if self.woken.load(Relaxed) {
+            self.woken.swap(false, SeqCst);
+        }
+    }
+
+    pub fn is_woken(&self) -> bool {
+        self.woken.load(Acquire)
+    }
+
+    #[inline]
+    pub fn is_stopping(&self) -> bool {
+        self.stopping.load(Relaxed)
+    }
+
+    pub fn was_stopped(&self) -> bool {
+        self.was_stopped.load(SeqCst)
+    }
+
+    fn stop_after_step(&self) {
+        self.stopping.store(true, Release);
+        self.ring();
+    }
+
+    fn ring(&self) {
+        drop(lock(&self.bed));
+        self.alarm.notify_all();
+    }
+
+    /// `None` for a time too far off to name.
+    pub fn instant(&self, seconds: f64) -> Option<Instant> {
+        self.began.checked_add(Duration::try_from_secs_f64(seconds.max(0.0)).ok()?)
+    }
+
+    /// Sleeps until the deadline or a stop, or, if `heed_wakes`, a wake.
+    pub fn sleep(&self, deadline: Option<Instant>, heed_wakes: bool) {
+        let _asleep = self.watch.asleep();
+        let mut bed = lock(&self.bed);
+        while !(self.is_stopping() || heed_wakes && self.is_woken()) {
+            bed = match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
+                None => self.alarm.wait(bed).unwrap_or_else(PoisonError::into_inner),
+                Some(None) => return,
+                Some(Some(left)) => {
+                    self.alarm.wait_timeout(bed, left).unwrap_or_else(PoisonError::into_inner).0
+                }
+            };
+        }
+    }
+
+    /// A run whose output cannot be written ends.
+    pub fn check_written(&self, outcome: io::Result<()>) {
+        if let Err(error) = outcome {
+            lock(&self.output_error).get_or_insert(error);
+            self.stop_after_step();
+        }
+    }
+
+    pub fn take_output_error(&self) -> Option<io::Error> {
+        lock(&self.output_error).take()
+    }
+}
+
+impl host::Agent for Control {
+    fn print(&self, stream: Stream, line: &str) {
+        let _printing = self.watch.printing();
+        self.check_written(self.console.print(stream, line));
+    }
+
+    fn wake(&self) {
+        if !self.woken.swap(true, SeqCst) {
+            self.ring();
+        }
+    }
+
+    fn now(&self) -> f64 {
+        let mut bits = self.now.load(Relaxed);
+        if bits == CLOCK_UNREAD {
+            let read = self.began.elapsed().as_secs_f64().to_bits();
+            bits = self.now.compare_exchange(CLOCK_UNREAD, read, Relaxed, Relaxed).err().unwrap_or(read);
+        }
+        f64::from_bits(bits)
+    }
+
+    fn interrupted(&self) -> bool {
+        self.watch.is_interrupted()
+    }
+}

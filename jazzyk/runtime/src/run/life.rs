@@ -1,0 +1,138 @@
+//! The order of things in a run.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jazzyk_engine::{Stepper, Stop};
+use jazzyk_sdk::host::{Event, link};
+use jazzyk_syntax::Diagnostic;
+
+use super::calls::{Calls, Fault, Subject};
+use super::pace::{Pace, Waited};
+use super::{Ending, Running};
+use crate::control::lock;
+
+pub(super) fn live(calls: &mut Calls<'_>) -> Ending {
+    calls.shared.trace_start();
+    let ending = initialize(calls).and_then(|()| take_steps(calls)).unwrap_or(Ending::Failed);
+    finalize(calls);
+    ending
+}
+
+fn initialize(calls: &mut Calls<'_>) -> Result<(), Fault> {
+    let shared = calls.shared;
+    let host = link(Arc::clone(&shared.control), shared.loaded.limits.syntax.nesting);
+    for (index, module) in calls.program.modules.iter().enumerate() {
+        shared.control.look_afresh();
+        let instance = calls
+            .make(Subject::Module(index), |_, services| module.configuration.initialize(&host, services));
+        let instance = Arc::new(instance?);
+        lock(&shared.running).push(Some(Running { instance: Arc::clone(&instance), is_ready: false }));
+        calls.notify(&instance, &module.on_initialize)?;
+        lock(&shared.running)[index] = Some(Running { instance: Arc::clone(&instance), is_ready: true });
+        calls.instances.push(instance);
+    }
+    Ok(())
+}
+
+fn take_steps(calls: &mut Calls<'_>) -> Result<Ending, Fault> {
+    let shared = calls.shared;
+    let options = &shared.options;
+    let mut stepper =
+        Stepper::new(calls.program, options.picking, options.seed, shared.loaded.limits.answers);
+    let mut pace = Pace::new(calls.program, options.rate);
+    let mut may_rest = false;
+    for step in 1..=options.steps.unwrap_or(u64::MAX) {
+        if pace.wait(calls, may_rest)? == Waited::ForEver {
+            return Ok(Ending::Rest { steps: step - 1 });
+        }
+        if shared.control.is_stopping() {
+            break;
+        }
+        shared.step.store(step, Relaxed);
+        if options.trace {
+            shared.trace(format_args!("step {step}"));
+        }
+        let outcome = cycle(calls).map_err(Stop::Module).and_then(|()| stepper.step(calls.program, calls));
+        may_rest = matches!(outcome, Ok(true));
+        let status = match outcome {
+            Ok(_) => Ok(None),
+            Err(Stop::Exit(status)) => Ok(Some(status)),
+            Err(Stop::Module(fault)) => Err(fault),
+            Err(Stop::TooManyAnswers(span)) => {
+                let message =
+                    format!("this query has more than the limit of {} answers", shared.loaded.limits.answers);
+                shared.fail(
+                    Diagnostic::error(span, message)
+                        .with_help("narrow it, or raise the limit with --max-answers N"),
+                );
+                Err(Fault)
+            }
+        };
+        match status {
+            Ok(Some(status)) => return Ok(Ending::Exit(status)),
+            Err(fault) if !options.keep_going => return Err(fault),
+            _ => {}
+        }
+        end_step(calls)?;
+        if let Some((module, why)) = calls.mailbox.end.take() {
+            return Ok(Ending::Ended { module: calls.program.modules[module].name.clone(), why });
+        }
+    }
+    Ok(Ending::Done)
+}
+
+fn cycle(calls: &mut Calls<'_>) -> Result<(), Fault> {
+    calls.shared.control.look_afresh();
+    for (index, module) in calls.program.modules.iter().enumerate() {
+        let subject = Subject::Module(index);
+        calls.mailbox.input.clear();
+        calls.make(subject, |instances, services| instances[index].notify(Event::Receive, services))?;
+        let input = std::mem::take(&mut calls.mailbox.input);
+        let outcome = calls.make(subject, |instances, services| instances[index].cycle(&input, services));
+        calls.mailbox.input = input;
+        outcome?;
+        if !module.on_cycle.is_empty() {
+            calls.notify(&Arc::clone(&calls.instances[index]), &module.on_cycle)?;
+        }
+    }
+    Ok(())
+}
+
+fn end_step(calls: &mut Calls<'_>) -> Result<(), Fault> {
+    for index in 0..calls.instances.len() {
+        let outcome = calls.make(Subject::Module(index), |instances, services| {
+            instances[index].notify(Event::EndStep, services)
+        });
+        if !calls.shared.options.keep_going {
+            outcome?;
+        }
+    }
+    Ok(())
+}
+
+/// An error here has been reported, and must not keep the other modules from their turn.
+pub(super) fn finalize(calls: &mut Calls<'_>) {
+    let shared = calls.shared;
+    let (control, watch) = (&shared.control, &shared.control.watch);
+    calls.instances.clear();
+    shared.trace(format_args!("finalize"));
+    let count = lock(&shared.running).len();
+    for index in (0..count).rev() {
+        let Some(Running { instance, is_ready }) = lock(&shared.running)[index].clone() else { continue };
+        control.look_afresh();
+        for notification in calls.program.modules[index].on_finalize.chunks(1).filter(|_| is_ready) {
+            watch.allow_finalizing(false);
+            let _ = calls.notify(&instance, notification);
+        }
+        watch.allow_finalizing(control.was_stopped());
+        let _ = calls.make(Subject::Module(index), |_, services| instance.notify(Event::Finalize, services));
+        lock(&shared.running)[index] = None;
+        // The last reference destroys the instance, which is a call like any other.
+        watch.allow_finalizing(false);
+        let _ = calls.make(Subject::Module(index), |_, _| {
+            drop(instance);
+            Ok(())
+        });
+    }
+}

@@ -1,0 +1,4 @@
+//! The standard macro library, carried inside the binary.
+
+/// Each file's name for `include`, and its text.
+pub const FILES: &[(&str, &str)] = &[("bdi.m4", include_str!("../bdi.m4"))];
