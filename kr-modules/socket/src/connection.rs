@@ -9,6 +9,7 @@ use rustix::process::Signal;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
+use crate::child::Child;
 use crate::configuration::{Address, Configuration, FORMS, Place};
 use crate::inbox::{Inbox, Status};
 use crate::outbox::{self, Failure, Outbox, stopped_reading};
@@ -70,11 +71,11 @@ impl Connection {
         Error::new(format!("the world at `{}` {}", self.address, fault.deed)).with_fix(&fault.fix)
     }
 
-    pub fn explain_loss(&mut self, fault: &Fault) -> Error {
+    pub fn explain_loss(&mut self, fault: &Fault, host: &Host) -> Error {
         self.is_lost = true;
         let mut fault = fault.clone();
         if let Some(Peer::Child(child)) = &mut self.peer {
-            wait_until(DYING_IN_HASTE, || child.status().is_some());
+            wait_until(DYING, || child.status().is_some() || host.interrupted());
             fault.deed.extend(child.status().map(|status| format!("; it ended with {status}")));
         }
         self.explain(&fault)
@@ -94,21 +95,7 @@ impl Connection {
         let expects_reading = self.expects_reading();
         self.outbox.close();
         match self.peer.take() {
-            Some(Peer::Child(mut child)) => {
-                let host = call.host();
-                wait_until(self.linger, || child.status().is_some() || host.interrupted());
-                if child.status().is_none() {
-                    child.signal(Signal::TERM);
-                    wait_until(DYING_IN_HASTE, || child.status().is_some());
-                    wait_until(DYING, || child.status().is_some() || host.interrupted());
-                    if !self.is_lost && !host.interrupted() {
-                        let deed =
-                            format!("was stopped, {} s after its input closed", self.linger.as_secs_f64());
-                        let fix = "make it end when its input does, or raise the setting `linger`";
-                        call.warn(self.explain(&Fault::new(deed, fix)));
-                    }
-                }
-            }
+            Some(Peer::Child(child)) => self.see_off(child, call),
             _ if expects_reading => {
                 wait_until(PARTING, || self.reader.is_finished() || call.host().interrupted());
             }
@@ -124,6 +111,24 @@ impl Connection {
             _ => {}
         }
         Ok(())
+    }
+
+    fn see_off(&self, mut child: Child, call: &mut Call<'_>) {
+        let host = call.host();
+        wait_until(self.linger, || child.status().is_some() || host.interrupted());
+        if child.status().is_some() {
+            return;
+        }
+        child.signal(Signal::TERM);
+        // The shell dies at once. Its command has gone when their output closes.
+        let mut has_gone = || child.status().is_some() && self.reader.is_finished();
+        wait_until(DYING_IN_HASTE, &mut has_gone);
+        wait_until(DYING, || has_gone() || host.interrupted());
+        if !self.is_lost && !host.interrupted() {
+            let deed = format!("was stopped, {} s after its input closed", self.linger.as_secs_f64());
+            let fix = "make it end when its input does, or raise the setting `linger`";
+            call.warn(self.explain(&Fault::new(deed, fix)));
+        }
     }
 
     /// A world that has sent `end` need not read on.

@@ -174,7 +174,7 @@ impl Socket {
     /// Ends the run, even with `--keep-going`.
     fn lose(&mut self, fault: &Fault, call: &mut Call<'_>) -> Error {
         call.end_run("the connection is lost");
-        self.connection.explain_loss(fault)
+        self.connection.explain_loss(fault, call.host())
     }
 
     fn pass_on_warnings(&self, call: &mut Call<'_>) {

@@ -10,6 +10,7 @@ pub fn read_terms(json: &str) -> Result<Vec<Value>> {
     let mut deserializer = serde_json::Deserializer::from_str(json);
     deserializer.disable_recursion_limit();
     let terms = Vec::<Named>::deserialize(&mut deserializer)?;
+    deserializer.end()?;
     Ok(terms.into_iter().map(|term| term.0).collect())
 }
 
@@ -195,6 +196,14 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+
+    #[test]
+    fn a_float_that_json_cannot_carry_is_an_error() {
+        for number in [f64::NAN, f64::NEG_INFINITY] {
+            let action = Value::term("go", [Value::list([number.into()])]);
+            assert!(write_act(&action, &mut Vec::new()).unwrap_err().cause().contains("JSON cannot carry"));
+        }
+    }
 
     fn values() -> impl Strategy<Value = Value> {
         let text = || "null|not|[_a-bA' \"\\\\\né-]{0,3}";

@@ -1,0 +1,7 @@
+//! The `socket` module, with the test as its world.
+
+mod failures;
+mod lockstep;
+mod protocol;
+mod transports;
+mod world;
