@@ -94,8 +94,9 @@ impl Expander<'_> {
         self.spend(expansion.len())?;
         self.make_room(expansion.len(), &call.site)?;
         self.input.push(expansion, call.home, depth);
-        // One call leaves at most a few layers behind, so only built-ins that rewrite themselves get here.
-        self.check_depth(self.input.layers().saturating_sub(self.limits.nesting.max(1 << 16)) / 16, &call)
+        // Built-ins add layers but no depth. A body has few inside each other, unless they rewrite themselves.
+        const LAYERS_A_LEVEL: usize = 1000;
+        self.check_depth(self.input.layers() / LAYERS_A_LEVEL, &call)
     }
 
     /// Whether the built-in can run. Like GNU M4, it makes do with what it has.

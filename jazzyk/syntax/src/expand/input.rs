@@ -45,11 +45,14 @@ pub(super) struct Input {
 }
 
 impl Input {
-    pub fn new(patience: usize) -> Input {
-        Input { layers: Vec::new(), waiting: 0, pushed: 0, patience: Cell::new(patience) }
+    pub fn new() -> Input {
+        Input { layers: Vec::new(), waiting: 0, pushed: 0, patience: Cell::new(1 << 24) }
     }
 
     pub fn push_file(&mut self, text: Text, file: FileId, depth: usize) {
+        const VAIN_SEARCHES_OF_A_FILE: usize = 16;
+        let earned = text.len().saturating_mul(VAIN_SEARCHES_OF_A_FILE);
+        self.patience.set(self.patience.get().saturating_add(earned));
         self.push_layer(text, Home { file, offset: 0 }, true, depth);
     }
 
@@ -157,7 +160,9 @@ impl Ahead<'_> {
         const ALWAYS_SEARCHED: usize = 512;
         let patience = &self.input.patience;
         let horizon = self.horizon.get();
-        self.horizon.set(horizon.min(from.saturating_add(patience.get().max(ALWAYS_SEARCHED))));
+        if patience.get() == 0 {
+            self.horizon.set(horizon.min(from + ALWAYS_SEARCHED));
+        }
         let found = search();
         self.horizon.set(horizon);
         if found.is_none() {

@@ -60,7 +60,7 @@ pub fn expand(
         reported: HashSet::default(),
         table: Table::with_builtins(),
         delimiters: Delimiters::default(),
-        input: Input::new(limits.usable_bytes().max(1 << 20).saturating_mul(2)),
+        input: Input::new(),
         context: Context::default(),
         collecting: Vec::new(),
         wrapped: Vec::new(),

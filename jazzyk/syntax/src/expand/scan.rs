@@ -19,6 +19,8 @@ pub(super) struct Context {
     in_string: bool,
     /// In arguments: how many parentheses are open, beside the call's own.
     parentheses: usize,
+    /// In arguments: how many braces are open in a block that a macro has put at the start of this one.
+    braces: usize,
     /// In arguments: only blanks and comments have been seen of this one.
     at_argument_start: bool,
 }
@@ -300,7 +302,7 @@ impl Expander<'_> {
         let text = self.input.ahead();
         let mut length = 1;
         match (byte, &mut context.formula) {
-            (b',', _) if in_arguments && context.parentheses == 0 => {
+            (b',', _) if in_arguments && context.parentheses == 0 && context.braces == 0 => {
                 self.end_argument();
                 self.start_argument();
                 return self.make_room_in_arguments();
@@ -327,6 +329,10 @@ impl Expander<'_> {
                 length = brackets.closer().len();
                 context.formula = None;
             }
+            (b'{', None) if context.braces > 0 || self.block_starts_argument(context.called_in_formula) => {
+                context.braces += 1
+            }
+            (b'}', None) => context.braces = context.braces.saturating_sub(1),
             (b'{', Some((Brackets::Plain, braces))) => *braces += 1,
             (b'}', Some((Brackets::Plain, braces))) => *braces = braces.saturating_sub(1),
             _ => {}
@@ -334,6 +340,15 @@ impl Expander<'_> {
         *self.context() = context;
         self.copy(length);
         Ok(())
+    }
+
+    /// As in `CYCLE(PERCEIVE)`, where `PERCEIVE` is `{ a, b }`: the block is one argument, as it would
+    /// be if it were written there.
+    fn block_starts_argument(&self, in_formula: bool) -> bool {
+        self.collecting
+            .last()
+            .is_some_and(|call| call.argument.text.bytes().iter().rev().all(|&byte| is_space(byte)))
+            && self.look().block_argument_end(in_formula).is_some()
     }
 
     fn make_room_in_arguments(&mut self) -> Result<(), Stop> {

@@ -56,6 +56,12 @@ impl Mistake<'_> {
         matches!(self.tokens[0].kind, Kind::Declare | Kind::Notify) || self.expects("declare")
     }
 
+    /// The parser may have finished the query before it met the error, and no longer expect `and`.
+    fn after_query(&self) -> bool {
+        let in_list = self.expects("list comma") || self.expects("name") || self.in_header();
+        self.expects("then") || (self.expects(")") && !in_list)
+    }
+
     fn describe(&self, token: &Token) -> String {
         match token.kind {
             Kind::Formula => "a formula".to_owned(),
@@ -69,7 +75,7 @@ impl Mistake<'_> {
             _ if self.expects("when") => "an update, `when`, `first`, `skip`, `exit` or a block",
             _ if self.expects("not") => "a query",
             _ if self.expects("then") => "`then`, `and` or `or`",
-            _ if self.expects("and") => "`)`, `and` or `or`",
+            _ if self.after_query() => "`)`, `and` or `or`",
             _ if self.expects(";") => "`;` or `,`",
             _ if self.expects("formula") => "a formula, `[{ ... }]`",
             _ if self.expects("string") => "a string, a number, `true` or `false`",
@@ -103,15 +109,9 @@ impl Mistake<'_> {
         let index = self.index - names;
         let (word, span) = (self.text(index), self.tokens[index].span);
         let is_capital = word.starts_with(char::is_uppercase);
-        let is_alone = names == 1
-            && !matches!(self.found(), Some(Kind::Formula | Kind::Stray))
-            && (self.found() != Some(Kind::OpenParen)
-                || is_capital
-                || kind_at(self.tokens, self.index + 1).is_some());
-        if !is_alone
-            && !starts_call(self.tokens, index + 1)
-            && !(is_capital && self.found() != Some(Kind::Formula))
-        {
+        let is_alone = names == 1 && !matches!(self.found(), Some(Kind::Formula | Kind::Stray));
+        let looks_like_macro = is_capital && self.found() != Some(Kind::Formula);
+        if !(is_alone || looks_like_macro || starts_call(self.tokens, index + 1)) {
             return None;
         }
         if names == 1 && reserved(self.text(self.index)).is_some() && self.after() == Some(Kind::Formula) {
@@ -151,9 +151,7 @@ impl Mistake<'_> {
             Kind::UnclosedString => {
                 error("this string does not close on its line".into(), "end it with `\"`")
             }
-            Kind::Else
-                if !self.expects("then") && !matches!(self.before(1), Some(Kind::Then | Kind::Else)) =>
-            {
+            Kind::Else if !self.after_query() && !matches!(self.before(1), Some(Kind::Then | Kind::Else)) => {
                 let help = match self.before(1) {
                     Some(Kind::Semicolon | Kind::Comma) => {
                         &format!("remove the `{}` before it", self.text(self.index - 1))
@@ -190,7 +188,7 @@ impl Mistake<'_> {
         if let Some(meant) = closest(word, keywords).filter(|_| !starts_call(self.tokens, self.index)) {
             return Some(format!("did you mean `{meant}`?"));
         }
-        let in_query = self.expects("and");
+        let in_query = self.after_query();
         let fix = match (self.before(1), self.found()) {
             _ if self.expects("name")
                 && !self.expects("when")
@@ -245,7 +243,7 @@ impl Mistake<'_> {
             (_, Some(Kind::Stray)) if word == "%" => "comments are `//` and `/* */`",
             (_, Some(Kind::Stray)) if word == "$" => "`$1` has a meaning only in a macro's body",
             (_, Some(Kind::Formula)) => CALL_SHAPE,
-            _ if self.expects(";") => "write `,` to run one after the other, or `;` to choose between them",
+            _ if self.expects(",") => "write `,` to run one after the other, or `;` to choose between them",
             _ => return None,
         };
         Some(fix.to_owned())

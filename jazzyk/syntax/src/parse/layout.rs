@@ -25,7 +25,7 @@ pub(super) fn check(source: &Source, tokens: &[Token], branches: &[Branch], repo
                 format!("this runs whatever the query says: the `{keyword}` part ends at the comma");
             let help = format!(
                 "write `{keyword} {{ a, b }}` to make both depend on the query; \
-                 otherwise start this on its own line, below the `when`"
+                 otherwise start this on its own line, indented no further than the `when`"
             );
             report.add(Diagnostic::warning(tokens[branch.comma + 1].span, message).with_help(help));
         }

@@ -87,7 +87,8 @@ pub(super) fn outline(
     let mut nesting = Nesting::default();
     let mut blocks = Vec::new();
     let (mut in_query, mut in_variables, mut after_statement) = (false, false, false);
-    for (index, &(mut token)) in tokens.iter().enumerate() {
+    let mut remaining = tokens.iter().copied().enumerate();
+    while let Some((index, mut token)) = remaining.next() {
         if after_statement && starts_statement(tokens, index) {
             report.add(missing_separator(token.span));
             outline.tokens.push(Token { kind: Kind::Gap, span: token.span });
@@ -124,6 +125,16 @@ pub(super) fn outline(
                 nesting.end_statement();
             }
             Kind::Semicolon => nesting.end_statement(),
+            // Most likely a formula with the wrong brackets, whose text would only raise more errors.
+            Kind::OpenBrace if matches!(previous, Some(Kind::Name | Kind::Stray)) => {
+                token.kind = Kind::Stray;
+                let mut depth = 1;
+                outline.braces_were_paired &= remaining.any(|(_, inner)| {
+                    depth = depth + usize::from(inner.kind == Kind::OpenBrace)
+                        - usize::from(inner.kind == Kind::CloseBrace);
+                    depth == 0
+                });
+            }
             Kind::OpenBrace => nesting.push(Open::Block(token.span)),
             Kind::CloseBrace => {
                 nesting.end_statement();

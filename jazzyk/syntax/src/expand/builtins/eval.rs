@@ -109,7 +109,7 @@ impl Evaluator<'_> {
         if self.rest.is_empty() { Ok(value) } else { Err(Fault::Malformed) }
     }
 
-    fn to_next_token(&mut self) -> Result<(), Fault> {
+    fn seek_token(&mut self) -> Result<(), Fault> {
         self.rest = &self.rest[self.rest.iter().take_while(|&&byte| is_space(byte)).count()..];
         let assigns = ASSIGNMENTS.iter().any(|operator| self.rest.starts_with(operator.as_bytes()));
         if assigns { Err(Fault::Assignment) } else { Ok(()) }
@@ -134,7 +134,7 @@ impl Evaluator<'_> {
     fn binary(&mut self, loosest: u8, is_needed: bool) -> Result<i32, Fault> {
         let mut left = self.unary(is_needed)?;
         loop {
-            self.to_next_token()?;
+            self.seek_token()?;
             let next = OPERATORS.iter().find(|(operator, _)| self.rest.starts_with(operator.as_bytes()));
             let Some(&(operator, binding)) = next.filter(|(_, binding)| *binding >= loosest) else {
                 return Ok(left);
@@ -152,11 +152,11 @@ impl Evaluator<'_> {
 
     fn unary(&mut self, is_needed: bool) -> Result<i32, Fault> {
         let mut signs = Vec::new();
-        self.to_next_token()?;
+        self.seek_token()?;
         while let [sign @ (b'+' | b'-' | b'~' | b'!'), rest @ ..] = self.rest {
             signs.push(*sign);
             self.rest = rest;
-            self.to_next_token()?;
+            self.seek_token()?;
         }
         let operand = if self.eat(b"(") {
             let inner = self.deeper(0, is_needed)?;

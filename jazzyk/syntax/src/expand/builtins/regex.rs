@@ -212,10 +212,7 @@ fn translate(pattern: &[u8]) -> Result<Translation, &'static str> {
                 b'\'' => to.unrepeatable(r"\z"),
                 other => to.set(|byte| byte == other),
             },
-            other => {
-                to.set(|byte| byte == other);
-                starts_branch = other == b'\n';
-            }
+            other => to.set(|byte| byte == other),
         }
     }
     if open_groups.is_empty() { Ok(to) } else { Err("a `\\(` is never closed") }

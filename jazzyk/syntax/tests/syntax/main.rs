@@ -1,0 +1,9 @@
+mod builtins;
+mod diagnostics;
+mod dialect;
+mod grammar;
+mod limits;
+mod places;
+mod printer;
+mod properties;
+mod support;
