@@ -1,0 +1,105 @@
+//! A variable that more than one piece of script can reach: a slot of the state, a variable that a
+//! closure captured, or one that backtracking must restore.
+
+use std::cell::RefCell;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rhai::{Dynamic, FnPtr};
+
+#[derive(Clone)]
+pub struct Cell(Arc<Mutex<Content>>);
+
+pub struct Content {
+    pub held: Held,
+    pub kind: Kind,
+    /// When it was made or last saved for backtracking. The state's cells have epoch 0.
+    pub epoch: u64,
+    depth: usize,
+}
+
+#[derive(Clone)]
+pub enum Held {
+    Unset,
+    /// An access has moved the value out, and will put it back.
+    Lent,
+    Value(Dynamic),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Variable,
+    Constant,
+    /// A bound Jazzyk variable.
+    Input,
+    /// A Jazzyk variable that the query binds.
+    Output,
+}
+
+impl Cell {
+    pub fn new(held: Held, kind: Kind, epoch: u64) -> Cell {
+        let pointer = if let Held::Value(value) = &held { value.read_lock::<FnPtr>() } else { None };
+        let depth = pointer.and_then(|pointer| {
+            pointer.iter_curry().filter_map(|item| Some(item.read_lock::<Cell>()?.depth() + 1)).max()
+        });
+        Cell(Arc::new(Mutex::new(Content { held, kind, epoch, depth: depth.unwrap_or(0) })))
+    }
+
+    /// The cell that a scope's entry holds in place of its value, if any.
+    pub fn behind(entry: &Dynamic) -> Option<Cell> {
+        entry.read_lock::<Cell>().map(|cell| cell.clone())
+    }
+
+    /// Never held while script runs, so never contended.
+    pub fn lock(&self) -> MutexGuard<'_, Content> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is(&self, other: &Cell) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// How long a chain of closures, each capturing the next, it held when it was made.
+    pub fn depth(&self) -> usize {
+        self.lock().depth
+    }
+}
+
+thread_local! {
+    /// While a cell is being dropped, the values of other cells that died with it.
+    static DOOMED: RefCell<Option<Vec<Dynamic>>> = const { RefCell::new(None) };
+}
+
+/// Closures can link cells into a chain of any length, so dropping one must not recurse.
+impl Drop for Content {
+    fn drop(&mut self) {
+        let Held::Value(value) = &mut self.held else { return };
+        if !(value.is_array() || value.is_map() || value.is_fnptr()) {
+            return;
+        }
+        let _ = DOOMED.try_with(|doomed| {
+            if let Some(queue) = doomed.borrow_mut().as_mut() {
+                return queue.push(value.take());
+            }
+            doomed.replace(Some(Vec::new()));
+            drop(value.take());
+            let next = || doomed.borrow_mut().as_mut()?.pop();
+            while let Some(value) = next() {
+                drop(value);
+            }
+            doomed.replace(None);
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_chain_of_cells_is_freed_to_its_end() {
+        let link = |next: Cell| Cell::new(Held::Value(vec![Dynamic::from(next)].into()), Kind::Variable, 0);
+        let last = Cell::new(Held::Unset, Kind::Variable, 0);
+        drop((0..200_000).fold(last.clone(), |next, _| link(next)));
+        assert_eq!(Arc::strong_count(&last.0), 1);
+    }
+}

@@ -1,0 +1,166 @@
+//! What hooks and native functions can see of the instance whose call is under way. The engine is
+//! shared, so the instance lends this to its thread for the length of a call.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use jazzyk_sdk::{Error, Host, Random, Stream};
+use rhai::{Dynamic, EvalAltResult, ImmutableString, Position};
+
+use super::cell::{Cell, Held, Kind};
+use super::place::Protected;
+use super::search::Choices;
+use crate::Outcome;
+use crate::compile::Effects;
+use crate::limits::Limits;
+
+pub struct Machine {
+    pub host: Host,
+    pub limits: Limits,
+    /// The top-level variables, by slot number.
+    pub slots: Vec<Cell>,
+    /// Of each function and closure defined so far.
+    pub effects: HashMap<ImmutableString, Arc<Effects>>,
+    /// The bytes added to values in place since they were last measured whole.
+    pub growth: usize,
+    pub random: Random,
+    /// 0 in an update. In a query it counts up from 1, once for each point that it may go back to.
+    pub epoch: u64,
+    pub halt: Option<Halt>,
+    pub calls: usize,
+    pub stack_base: usize,
+    pub protected: Option<Protected>,
+    pub choices: Choices,
+}
+
+/// Why the script must stop. It stays set, so neither `try` nor a native function can swallow it.
+pub enum Halt {
+    Failed(Error, Position),
+    Interrupted,
+    /// `one_of` had nothing to give.
+    DeadEnd,
+}
+
+thread_local! {
+    static CURRENT: RefCell<Option<Box<Machine>>> = const { RefCell::new(None) };
+}
+
+impl Machine {
+    pub fn new(host: Host, limits: Limits, slots: usize) -> Machine {
+        Machine {
+            host,
+            limits,
+            slots: (0..slots).map(|_| Cell::new(Held::Unset, Kind::Variable, 0)).collect(),
+            effects: HashMap::new(),
+            growth: 0,
+            random: Random::new(0),
+            epoch: 0,
+            halt: None,
+            calls: 0,
+            stack_base: 0,
+            protected: None,
+            choices: Choices::default(),
+        }
+    }
+
+    pub fn in_query(&self) -> bool {
+        self.epoch > 0
+    }
+}
+
+/// Keeps a machine current, and takes it home again even after a panic.
+pub struct Current<'a>(&'a mut Option<Box<Machine>>);
+
+impl Current<'_> {
+    pub fn enter(home: &mut Option<Box<Machine>>, is_query: bool) -> Current<'_> {
+        CURRENT.with_borrow_mut(|current| std::mem::swap(current, home));
+        with(|machine| {
+            (machine.epoch, machine.calls) = (u64::from(is_query), 0);
+            (machine.halt, machine.protected) = (None, None);
+            machine.stack_base = stack_position();
+        });
+        Current(home)
+    }
+}
+
+impl Drop for Current<'_> {
+    fn drop(&mut self) {
+        with(|machine| machine.choices = Choices::default());
+        CURRENT.with_borrow_mut(|current| std::mem::swap(current, self.0));
+    }
+}
+
+/// `action` must not run script.
+#[inline]
+pub fn with<T>(action: impl FnOnce(&mut Machine) -> T) -> T {
+    CURRENT.with_borrow_mut(|current| action(current.as_mut().expect("script runs only within a call")))
+}
+
+#[inline(always)]
+pub fn stack_position() -> usize {
+    let marker = 0u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
+}
+
+pub fn must_stop() -> bool {
+    with(|machine| {
+        if machine.halt.is_none() && machine.host.interrupted() {
+            machine.halt = Some(Halt::Interrupted);
+        }
+        machine.halt.is_some()
+    })
+}
+
+#[cold]
+pub fn halt(why: Halt) -> Box<EvalAltResult> {
+    with(|machine| _ = machine.halt.get_or_insert(why));
+    EvalAltResult::ErrorTerminated(Dynamic::UNIT, Position::NONE).into()
+}
+
+/// An error that no script can catch.
+pub fn fail(error: Error, site: Position) -> Box<EvalAltResult> {
+    halt(Halt::Failed(error, site))
+}
+
+/// Gives a failure that has no site yet this one.
+#[cold]
+pub fn placed(mut failure: Box<EvalAltResult>, site: Position) -> Box<EvalAltResult> {
+    with(|machine| {
+        if let Some(Halt::Failed(_, known)) = &mut machine.halt {
+            *known = known.or_else(site);
+        }
+    });
+    if failure.position().is_none() {
+        failure.set_position(site);
+    }
+    failure
+}
+
+pub fn allow(size: usize) -> Outcome<()> {
+    with(|machine| machine.limits.allow(size)).map_err(|error| fail(error, Position::NONE))
+}
+
+pub fn measure(value: &Dynamic) -> Outcome<usize> {
+    with(|machine| machine.limits.measure(value)).map_err(|error| fail(error, Position::NONE))
+}
+
+pub fn random<T>(draw: impl FnOnce(&mut Random) -> T) -> T {
+    with(|machine| draw(&mut machine.random))
+}
+
+pub fn print(text: &str) {
+    write(Stream::Output, text);
+}
+
+pub fn debug(text: &str) {
+    write(Stream::Error, text);
+}
+
+fn write(stream: Stream, text: &str) {
+    with(|machine| {
+        if !machine.in_query() {
+            machine.host.print(stream, text);
+        }
+    });
+}
