@@ -242,7 +242,7 @@ impl Reading<'_> {
     }
 }
 
-fn rule(statement: Statement) -> Rule {
+pub fn rule(statement: Statement) -> Rule {
     let is_plainly_safe = statement.parser().rule().is_some_and(|rule| {
         !rule.head.is_some_and(|head| head.any(&Term::is_anonymous))
             && Plan::new(&rule.body, statement.variables.len()).is_some()

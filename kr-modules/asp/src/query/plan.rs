@@ -122,7 +122,9 @@ impl Known {
         let action = match literal {
             Literal::Atom(sign, atom) => {
                 atom.arguments.iter().all(|argument| self.can_match(argument, &mut binds)).then_some(())?;
-                (*sign == Sign::Plain || binds.is_empty()).then_some(())?;
+                // To clingo the `_` in `not -p(_)` is unsafe.
+                let hides_anonymous = atom.predicate.negated && atom.any(&Term::is_anonymous);
+                (*sign == Sign::Plain || (binds.is_empty() && !hides_anonymous)).then_some(())?;
                 let key = Key::new(&atom.arguments, &|term| self.has_value(term));
                 let is_ground = atom.arguments.iter().all(|argument| self.has_value(argument));
                 Action::Lookup(Lookup { sign: *sign, atom: atom.clone(), key, is_ground })

@@ -3,6 +3,8 @@
 mod clingo;
 mod listing;
 mod raw_symbol;
+#[cfg(test)]
+mod tests;
 
 use jazzyk_sdk::{Error, Result};
 
@@ -202,6 +204,8 @@ fn search(
 ) -> Result<Vec<Symbol>> {
     control.project(&open.iter().map(|(_, literal)| *literal).collect::<Vec<_>>())?;
     control.configure(c"solve.models", "0")?;
+    // A model with many atoms settles many possible ones at once, and one with few many unsure ones.
+    control.configure(c"solver.sign_def", if mode == Mode::Sure { "asp" } else { "pos" })?;
     control.configure(c"solve.enum_mode", if mode == Mode::Sure { "cautious" } else { "brave" })?;
     control.configure(
         c"solve.opt_mode",

@@ -22,6 +22,8 @@ pub enum Kind {
 #[derive(Clone, Debug)]
 pub struct Token {
     pub kind: Kind,
+    /// It follows a whole operand, so a `-`, `&` or `@` here is no prefix, and a `|` opens nothing.
+    pub after_operand: bool,
     pub range: Range<usize>,
 }
 
@@ -29,11 +31,6 @@ impl Token {
     /// Empty for other kinds.
     pub fn mark(&self) -> &'static str {
         if let Kind::Mark(mark) = self.kind { mark } else { "" }
-    }
-
-    /// Whether a `-`, `&` or `@` after this token stands between two operands.
-    pub fn ends_operand(&self) -> bool {
-        matches!(self.mark(), "" | ")" | "|" | "#inf" | "#sup")
     }
 }
 
@@ -67,15 +64,15 @@ const WORDS: [&str; 20] = [
 const SYNONYMS: [(&str, &str); 4] =
     [("#infimum", "#inf"), ("#supremum", "#sup"), ("#maximise", "#maximize"), ("#minimise", "#minimize")];
 
-#[derive(Clone)]
 pub struct Lexer<'a> {
+    after_operand: bool,
     text: &'a str,
     pub position: usize,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str, position: usize) -> Lexer<'a> {
-        Lexer { text, position }
+        Lexer { after_operand: false, text, position }
     }
 
     fn rest(&self) -> &'a str {
@@ -133,7 +130,13 @@ impl<'a> Lexer<'a> {
             _ => self.punctuation(first),
         };
         let range = start..self.position;
-        Ok(Some(Token { kind: kind.map_err(|error| error.at(range.clone()))?, range }))
+        let kind = kind.map_err(|error| error.at(range.clone()))?;
+        let token = Token { kind, after_operand: self.after_operand, range };
+        self.after_operand = match token.mark() {
+            "|" => token.after_operand,
+            mark => matches!(mark, "" | ")" | "#inf" | "#sup" | "#true" | "#false"),
+        };
+        Ok(Some(token))
     }
 
     fn number(&mut self) -> Kind {

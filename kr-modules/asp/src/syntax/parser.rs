@@ -94,7 +94,7 @@ impl<'a> Parser<'a> {
         while self.next < tokens.len() {
             let start = self.next;
             // A bar after a whole term parts a disjunction.
-            let parts = self.mark() == "|" && start > 0 && tokens[start - 1].ends_operand();
+            let parts = self.mark() == "|" && tokens[start].after_operand;
             if !parts {
                 self.term();
             }

@@ -31,7 +31,8 @@ impl Splitter {
         loop {
             let Some(token) = lexer.next_token()? else {
                 let Some(last) = tokens.last() else { return Ok(None) };
-                tokens.push(Token { kind: Kind::Mark("."), range: last.range.end..last.range.end });
+                let range = last.range.end..last.range.end;
+                tokens.push(Token { kind: Kind::Mark("."), after_operand: true, range });
                 break;
             };
             let mark = token.mark();
@@ -51,19 +52,18 @@ impl Splitter {
 
 /// Whether the statement defines or uses theory atoms, whose operators follow rules of their own.
 pub fn uses_theory(tokens: &[Token]) -> bool {
-    let starts_atom = |pair: &[Token]| pair[1].mark() == "&" && !pair[0].ends_operand();
-    matches!(tokens[0].mark(), "#theory" | "&") || tokens.windows(2).any(starts_atom)
+    tokens[0].mark() == "#theory" || tokens.iter().any(|token| token.mark() == "&" && !token.after_operand)
 }
 
 fn check_operands(tokens: &[Token], text: &str) -> Result<()> {
-    let is_prefix = |index: usize| index == 0 || !tokens[index - 1].ends_operand();
+    let in_theory = uses_theory(tokens);
     let mut open = 0usize;
     for (index, token) in tokens.iter().enumerate() {
         match token.kind {
             Kind::Number(0x8000_0000)
-                if index > 0 && tokens[index - 1].mark() == "-" && is_prefix(index - 1) => {}
+                if index > 0 && tokens[index - 1].mark() == "-" && !tokens[index - 1].after_operand => {}
             Kind::Number(0x8000_0000..) => return Err(too_large(token, text)),
-            Kind::Mark("@") if is_prefix(index) && !uses_theory(tokens) => {
+            Kind::Mark("@") if !token.after_operand && !in_theory => {
                 return Err(no_scripts("`@` calls a script's function").at(token.range.clone()));
             }
             Kind::Mark("(" | "{") => open += 1,
@@ -106,16 +106,16 @@ struct Level {
 /// Bounds the depth of every term's tree without building it. An atom's own parentheses are free.
 fn check_depth(tokens: &[Token], limits: Limits<'_>) -> Result<()> {
     let (mut outer, mut level) = (Vec::new(), Level::default());
-    let mut after_operand = false;
+    let mut after_bar = false;
     for token in tokens {
         // A bar before an operand opens `|X|`. One after it closes that, or else parts a disjunction.
         let mark = match token.mark() {
-            "|" if !after_operand => "|(",
+            "|" if !token.after_operand || after_bar => "|(",
             "|" if level.in_bars => ")",
             "|" => ";",
             mark => mark,
         };
-        after_operand = matches!(mark, "" | ")" | "#inf" | "#sup" | "#true" | "#false");
+        after_bar = token.mark() == "|" && mark != ")";
         match mark {
             "(" | "{" | "[" | "|(" => {
                 outer
