@@ -34,7 +34,7 @@ pub fn syntax(error: &ParseErrorType, max_depth: usize) -> Error {
             Error::new(format!("`{word}` is a reserved word in Rhai")).with_fix("choose another name")
         }
         ParseErrorType::BadInput(LexError::Runtime(text)) => Error::new(sentence(text)),
-        other => Error::new(sentence(&other.to_string())),
+        other => Error::new(sentence(&other.to_string()).replace('\'', "`").replace("```", "`'`")),
     }
 }
 

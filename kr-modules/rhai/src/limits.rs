@@ -20,7 +20,7 @@ pub struct Limits {
     pub depth: usize,
     pub size: usize,
     pub nesting: usize,
-    /// The bytes of stack that nested calls may take.
+    /// The bytes of stack that a script may take.
     pub stack: usize,
 }
 
@@ -34,13 +34,18 @@ impl Limits {
         };
         let (depth, nesting) = (positive("max_depth")?, host.max_nesting());
         // The host promises 16 MiB and 16 KiB a level. The rest is for walking the deepest value.
-        let stack = nesting.saturating_mul(12 << 10).saturating_add(14 << 20);
-        let Some(stack) = stack.checked_sub(depth.saturating_mul(LEVEL)) else {
+        let stack = nesting.saturating_mul(12 << 10).saturating_add(15 << 20);
+        if depth > stack / LEVEL {
             return Err(Error::new(format!("the stack has room for a `max_depth` of {}", stack / LEVEL))
                 .with_fix("raise `--max-nesting`, which makes the stack larger")
                 .within(settings.get("max_depth").origin));
-        };
+        }
         Ok(Limits { calls: positive("max_calls")?, depth, size: positive("max_size")?, nesting, stack })
+    }
+
+    /// The most stack that a function of so many nodes takes, without the functions that it calls.
+    pub fn stack_for(&self, nodes: usize) -> usize {
+        nodes.min(self.depth) * LEVEL
     }
 
     /// The size of `value`, if it is within the limits.

@@ -88,6 +88,7 @@ impl Compiler<'_, '_> {
 
     /// A method ends an access, and its result starts the next.
     fn extend(&mut self, mut route: Route, links: Vec<Link>) -> Result<Route> {
+        self.nodes += links.len();
         let mut was_optional = false;
         for Link { mut expression, is_index, is_optional } in links {
             was_optional |= is_optional;
@@ -127,7 +128,9 @@ impl Compiler<'_, '_> {
         let index = usize::from(call.name == "call");
         let Some(receiver) = call.args.get(index) else { return Ok(None) };
         let is_chain = matches!(receiver, Expr::Dot(..) | Expr::Index(..));
-        let borrows = self.is_place(receiver) || is_chain && library::only_reads(&call.name);
+        let borrows = self.is_place(receiver)
+            || is_chain && library::only_reads(&call.name)
+            || matches!(call.name.as_str(), "map" | "zip");
         if !borrows || matches!(call.name.as_str(), "Fn" | "is_def_var") {
             return Ok(None);
         }

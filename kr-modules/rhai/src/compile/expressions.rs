@@ -21,6 +21,7 @@ impl Compiler<'_, '_> {
 
     /// Leaves a literal unmeasured, for the literal around it.
     fn part(&mut self, expression: &mut Expr) -> Result<()> {
+        self.nodes += 1;
         if let Some(closure) = self.closure(expression)? {
             *expression = closure;
             return Ok(());

@@ -153,6 +153,7 @@ impl Compiler<'_, '_> {
         parameters: &[Name],
         position: Position,
     ) -> Result<(ScriptFuncDef, Vec<Variable>)> {
+        let nodes_before = self.nodes;
         self.frames.push(frame);
         for name in parameters {
             self.declare(name, position, false);
@@ -160,7 +161,9 @@ impl Compiler<'_, '_> {
         let mut block = StmtBlock::new(body(original), position, Position::NONE);
         self.block(&mut block)?;
         let captures = self.frames.pop().expect("it was just pushed").captures;
-        let body = Hook::Body(Arc::new(Expr::Stmt(block.into())), self.layout.site(position));
+        let stack = self.module.limits.stack_for(self.nodes - nodes_before);
+        let body =
+            Hook::Body { body: Arc::new(Expr::Stmt(block.into())), stack, site: self.layout.site(position) };
         Ok((self.module.maker.with_body(original, body), captures))
     }
 

@@ -189,6 +189,7 @@ impl Configuration {
             closures: functions::closures(&tree),
             frames: vec![Frame::formula()],
             choices: 0,
+            nodes: 0,
             inputs: Vec::new(),
             outputs: Vec::new(),
             warned: HashSet::new(),
@@ -230,6 +231,8 @@ struct Compiler<'a, 'call> {
     frames: Vec<Frame>,
     /// How many calls of `one_of` it has met.
     choices: usize,
+    /// How many nodes of the tree it has met.
+    nodes: usize,
     inputs: Vec<Name>,
     outputs: Vec<(Name, Position)>,
     warned: HashSet<Name>,

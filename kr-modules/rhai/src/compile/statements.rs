@@ -46,6 +46,7 @@ impl Compiler<'_, '_> {
     }
 
     pub(super) fn block(&mut self, block: &mut StmtBlock) -> Result<()> {
+        self.nodes += 1;
         self.scoped(|this| {
             block.statements_mut().iter_mut().try_for_each(|statement| this.statement(statement))
         })?;
@@ -61,6 +62,7 @@ impl Compiler<'_, '_> {
     }
 
     fn statement(&mut self, statement: &mut Stmt) -> Result<()> {
+        self.nodes += 1;
         let site = self.layout.site(statement.position());
         match statement {
             Stmt::Expr(expression) => return self.expression(expression),

@@ -34,7 +34,11 @@ pub enum Hook {
         captures: Box<[Variable]>,
     },
     /// A function's body, within the limits on calls.
-    Body(Arc<Expr>, Position),
+    Body {
+        body: Arc<Expr>,
+        stack: usize,
+        site: Position,
+    },
     OneOf(Position),
     Term(Position),
     TermAsText,
@@ -82,7 +86,7 @@ impl Hook {
             }
             Hook::Measure(site) => measured(context.eval_expression_tree(&operands[0]), *site),
             Hook::Closure { pointer, captures } => closure(context, pointer, captures),
-            Hook::Body(body, site) => call(context, body, *site),
+            Hook::Body { body, stack, site } => call(context, body, *stack, *site),
             Hook::OneOf(site) => {
                 super::search::one_of(context, &operands[0]).map_err(|failure| placed(failure, *site))
             }
@@ -140,17 +144,36 @@ fn closure(context: &mut EvalContext, pointer: &FnPtr, captures: &[Variable]) ->
     measured(Ok(pointer.into()), captures[0].site)
 }
 
-fn call(context: &mut EvalContext, body: &Expr, site: Position) -> Outcome {
+fn call(context: &mut EvalContext, body: &Expr, own_stack: usize, site: Position) -> Outcome {
     let position = machine::stack_position();
     let (calls, stack, limits) =
         machine::with(|machine| (machine.calls, machine.stack_base.abs_diff(position), machine.limits));
-    if calls >= limits.calls || stack > limits.stack {
+    if calls >= limits.calls || stack + own_stack > limits.stack {
         return Err(fail(too_deep(calls, limits.calls), site));
     }
     machine::with(|machine| machine.calls = calls + 1);
     let outcome = context.eval_expression_tree(&body.into());
-    machine::with(|machine| machine.calls = calls);
-    outcome
+    let is_collected = machine::with(|machine| {
+        machine.calls = calls;
+        machine.collecting.is_some_and(|(depth, _)| depth == calls)
+    });
+    if is_collected { collect(outcome).map_err(|failure| placed(failure, site)) } else { outcome }
+}
+
+/// Adds a callback's result to what `map` has gathered, so that it stops before memory runs out.
+#[inline(never)]
+fn collect(outcome: Outcome) -> Outcome {
+    let size = match outcome.as_ref().map_err(|failure| &**failure) {
+        Ok(value) | Err(rhai::EvalAltResult::Return(value, _)) => measure(value)?,
+        Err(_) => 0,
+    };
+    let total = machine::with(|machine| {
+        machine.collecting.as_mut().map_or(0, |(_, total)| {
+            *total += size;
+            *total
+        })
+    });
+    machine::allow(total).and(outcome)
 }
 
 #[cold]

@@ -29,6 +29,8 @@ pub struct Machine {
     pub epoch: u64,
     pub halt: Option<Halt>,
     pub calls: usize,
+    /// While `map` or `zip` runs: the depth of its calls, and the bytes that they have given it.
+    pub collecting: Option<(usize, usize)>,
     pub stack_base: usize,
     pub protected: Option<Protected>,
     pub choices: Choices,
@@ -58,6 +60,7 @@ impl Machine {
             epoch: 0,
             halt: None,
             calls: 0,
+            collecting: None,
             stack_base: 0,
             protected: None,
             choices: Choices::default(),
@@ -77,7 +80,7 @@ impl Current<'_> {
         CURRENT.with_borrow_mut(|current| std::mem::swap(current, home));
         with(|machine| {
             (machine.epoch, machine.calls) = (u64::from(is_query), 0);
-            (machine.halt, machine.protected) = (None, None);
+            (machine.halt, machine.protected, machine.collecting) = (None, None, None);
             machine.stack_base = stack_position();
         });
         Current(home)

@@ -139,7 +139,13 @@ impl Callee {
     pub fn invoke(mut self, context: &mut EvalContext, receiver: Option<&mut Dynamic>) -> Outcome {
         let has_receiver = receiver.is_some();
         let mut arguments: SmallVec<[_; 4]> = receiver.into_iter().chain(&mut self.arguments).collect();
-        let result = context.call_fn_raw(&self.name, has_receiver, self.is_dotted, &mut arguments)?;
+        let outer = matches!(self.name.as_str(), "map" | "zip")
+            .then(|| machine::with(|machine| machine.collecting.replace((machine.calls, 0))));
+        let outcome = context.call_fn_raw(&self.name, has_receiver, self.is_dotted, &mut arguments);
+        if let Some(outer) = outer {
+            machine::with(|machine| machine.collecting = outer);
+        }
+        let result = outcome?;
         if has_receiver && self.is_native {
             allow(own_size(arguments[0]))?;
         }
