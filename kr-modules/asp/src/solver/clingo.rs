@@ -79,9 +79,13 @@ impl Control {
     pub fn new() -> Result<Control> {
         let shared = Rc::new(RefCell::new(Shared::default()));
         let data = Rc::as_ptr(&shared).cast_mut().cast();
-        let (arguments, mut raw) = ([c"--warn=none".as_ptr()], ptr::null_mut());
+        // Signs kept from the last search would overrule those that the next one prefers.
+        let arguments = [c"--warn=none".as_ptr(), c"--forget-on-step=signs".as_ptr()];
+        let mut raw = ptr::null_mut();
         // SAFETY: the arguments are C strings, and `shared` outlives the control.
-        succeeded(unsafe { sys::clingo_control_new(arguments.as_ptr(), 1, Some(log), data, 20, &mut raw) })?;
+        succeeded(unsafe {
+            sys::clingo_control_new(arguments.as_ptr(), arguments.len(), Some(log), data, 20, &mut raw)
+        })?;
         let control = Control { raw: NonNull::new(raw).expect("clingo made a control"), shared };
         // SAFETY: the control is live; clingo copies the observer, whose fields may all be null.
         unsafe {
@@ -171,8 +175,8 @@ impl Control {
     /// Adds to the atoms whose consequences are computed.
     pub fn project(&mut self, literals: &[Literal]) -> Result<()> {
         let atoms: Vec<sys::clingo_atom_t> = literals.iter().map(|literal| literal.unsigned_abs()).collect();
-        // SAFETY: the backend is begun, and the length is that of the slice.
         self.with_backend(|backend| {
+            // SAFETY: the backend is begun, and the length is that of the slice.
             succeeded(unsafe { sys::clingo_backend_project(backend, atoms.as_ptr(), atoms.len()) })
         })
     }

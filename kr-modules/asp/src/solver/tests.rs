@@ -1,14 +1,15 @@
 //! Holds our parser, arithmetic and term order against clingo's.
 
-use jazzyk_sdk::Origin;
+use jazzyk_sdk::{Origin, Value};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::arithmetic::{Binary, Fault};
 use crate::clauses::rule;
+use crate::crossing::{to_symbols, to_value};
 use crate::evaluate::Bindings;
-use crate::syntax::{Source, Splitter, Statement};
+use crate::syntax::{Mention, Source, Splitter, Statement};
 
 const LIMITS: Limits<'static> = Limits::fixed(100, 10_000);
 
@@ -20,8 +21,11 @@ fn statement(text: &str) -> Result<Option<Statement>> {
 
 /// The atoms `v(…)` that clingo derives by one rule.
 fn by_clingo(text: &str) -> Set<Symbol> {
-    let rule = rule(statement(text).unwrap().unwrap());
-    let solved = Solved::new(&Store::default(), Some(Clause::new(&rule, &[])), &Brake::default(), LIMITS);
+    derived(&rule(statement(text).unwrap().unwrap()), &[])
+}
+
+fn derived(rule: &Rule, inputs: &[Symbol]) -> Set<Symbol> {
+    let solved = Solved::new(&Store::default(), Some(Clause::new(rule, inputs)), &Brake::default(), LIMITS);
     let predicate = Predicate { name: "v".into(), arity: 1, negated: false };
     solved.unwrap().unwrap().compute(&predicate, Mode::Sure, LIMITS).unwrap().atoms().clone()
 }
@@ -62,6 +66,18 @@ fn soup() -> impl Strategy<Value = String> {
     let pieces = r#"p(X) q(X,_) -r p ( ) , ; : :- :- . .. not X Y _ 1 0 - / \ | = < { } #count #const #show & "s" % é"#;
     let pieces: Vec<_> = pieces.split(' ').collect();
     prop::collection::vec(prop::sample::select(pieces), 1..9).prop_map(|pieces| pieces.join(" "))
+}
+
+#[test]
+fn a_term_of_any_name_goes_through_a_rule_unchanged() {
+    for name in ["Not valid. a", "not", "--a", "-", "#inf", "#sup", "#count", "a\0b", "1"] {
+        let value = Value::list([Value::symbol(name), Value::term(name, [Value::Bool(true)])]);
+        let mut splitter = Splitter::new(Source { text: "v(X) :- not w(X).".into(), origin: Origin::HERE });
+        let tokens = splitter.next_statement(LIMITS).unwrap().unwrap();
+        let rule = rule(Statement::new(&splitter.source, tokens, false, |_, _| Some(0)));
+        let inputs = to_symbols(&[&value], &[Mention { name: "X".into(), range: 2..3 }]).unwrap();
+        assert_eq!(to_value(&derived(&rule, &inputs)[0]), Value::term("v", [value]));
+    }
 }
 
 proptest! {

@@ -68,6 +68,8 @@ impl Statement {
                 });
             }
         }
+        tokens.shrink_to_fit();
+        variables.shrink_to_fit();
         Statement { source: source.clone(), uses_theory: uses_theory(&tokens), tokens, variables }
     }
 
