@@ -55,6 +55,12 @@ impl Expander<'_> {
         while let Some(&byte) = self.input.rest().first() {
             self.spend(1)?;
             let context = *self.context();
+            let plain = self.plain_run(context);
+            if plain > 0 {
+                self.copy(plain);
+                self.spend(plain)?;
+                continue;
+            }
             if !context.in_formula() && self.comment(context)? {
                 continue;
             }
@@ -87,6 +93,31 @@ impl Expander<'_> {
                 "add the missing `)`; a parenthesis in an argument needs a partner, or quotes around it",
             )),
         }
+    }
+
+    /// How many of the next bytes mean nothing to the expander, and so can be copied in one go.
+    fn plain_run(&self, context: Context) -> usize {
+        if context.at_argument_start {
+            return 0;
+        }
+        let comment = self.delimiters.comments.as_ref().and_then(|pair| pair.open.first());
+        let (rest, mut length) = (self.input.rest(), 0);
+        while let Some(byte) = rest.get(length) {
+            length += match byte {
+                _ if [comment, self.delimiters.quotes.open.first()].contains(&Some(byte)) => break,
+                b',' | b'(' | b')' if !self.collecting.is_empty() => break,
+                b'\n' if context.in_string => break,
+                b'`' | b'\'' | b'\\' | b'"' | b'{' | b'}' | b'[' | b'/' => break,
+                _ if starts_word(*byte) => {
+                    match rest[length..].iter().position(|&byte| !continues_word(byte)) {
+                        Some(word) if self.table.get(&rest[length..][..word]).is_none() => word,
+                        _ => break,
+                    }
+                }
+                _ => 1,
+            };
+        }
+        length
     }
 
     fn context(&mut self) -> &mut Context {
