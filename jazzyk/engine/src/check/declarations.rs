@@ -1,5 +1,6 @@
 //! Modules: the declared ones, and those named by their type.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -48,8 +49,8 @@ impl Checker<'_> {
                 Place::Nowhere,
                 format!("{set}: the program has no module `{}`", set.module),
             );
-            let names = self.modules.iter().map(|module| module.name.as_str());
-            self.diagnostics.push(error.with_help(suggestion(&set.module, "modules", names)));
+            let names: BTreeSet<_> = self.by_name.keys().map(String::as_str).collect();
+            self.diagnostics.push(error.with_help(suggestion(&set.module, "modules", names.iter().copied())));
         }
     }
 

@@ -26,6 +26,8 @@ pub trait Surroundings {
     fn host(&self) -> &Host;
     /// `Err` is the cause, ready to show.
     fn read(&mut self, path: &Path) -> Result<Vec<u8>, String>;
+    /// The same for every path to one file.
+    fn identify(&mut self, path: &Path) -> PathBuf;
     /// A call into a module begins, for the text at `span`.
     fn enter(&mut self, span: Span);
     /// It has returned. Says why it was interrupted, if it was.

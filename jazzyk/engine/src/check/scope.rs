@@ -71,10 +71,10 @@ impl Scope {
         }
         if !fix.is_empty() {
             advice.push(fix.to_owned());
-        } else if advice.is_empty() {
+        } else if advice.is_empty() && error.notes.is_empty() {
             advice.push(format!("bind `{name}` in the query of an enclosing `when`"));
         }
-        error.with_help(advice.join("\n"))
+        if advice.is_empty() { error } else { error.with_help(advice.join("\n")) }
     }
 }
 

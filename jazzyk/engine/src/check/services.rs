@@ -96,15 +96,16 @@ impl Session<'_, '_> {
     }
 
     fn load(&mut self, path: PathBuf, beside: Origin) -> Option<Origin> {
-        if let Some(&origin) = self.checker.file_origins.get(&path) {
+        let identity = self.checker.surroundings.identify(&path);
+        if let Some(&origin) = self.checker.file_origins.get(&identity) {
             return Some(origin);
         }
         let bytes = self.checker.surroundings.read(&path);
         let bytes =
             bytes.map_err(|cause| self.report(Level::Error, Error::new(cause).within(beside))).ok()?;
-        let file = File::decode(path.clone(), &bytes).map_err(|error| self.said.push(error)).ok()?;
+        let file = File::decode(path, &bytes).map_err(|error| self.said.push(error)).ok()?;
         let origin = self.checker.origins.add(Text::File(Arc::new(file)));
-        self.checker.file_origins.insert(path, origin);
+        self.checker.file_origins.insert(identity, origin);
         Some(origin)
     }
 }
@@ -125,7 +126,7 @@ impl Services for Session<'_, '_> {
             Origin::HERE => self.checker.origins.add(Text::Setting(self.asking.span)),
             other => other,
         };
-        let origin = self.load(without_detours(&self.checker.directory(holder).join(path)), beside)?;
+        let origin = self.load(self.checker.directory(holder).join(path), beside)?;
         match self.checker.origins.get(origin)? {
             Text::File(file) => Some((&file.text, origin)),
             _ => None,
@@ -169,9 +170,4 @@ impl Services for Session<'_, '_> {
     fn mark_volatile(&mut self) {
         self.mentions.is_volatile = true;
     }
-}
-
-/// `a/./b` as `a/b`, so that a file has one origin. `..` stays, because it may cross a link.
-fn without_detours(path: &Path) -> PathBuf {
-    path.components().filter(|component| *component != std::path::Component::CurDir).collect()
 }

@@ -139,6 +139,9 @@ impl Surroundings for Offer {
     fn read(&mut self, _: &Path) -> Result<Vec<u8>, String> {
         unreachable!()
     }
+    fn identify(&mut self, _: &Path) -> PathBuf {
+        unreachable!()
+    }
     fn enter(&mut self, _: Span) {}
     fn leave(&mut self) -> Option<Error> {
         None

@@ -161,6 +161,10 @@ impl Surroundings for Checking {
         files::read(path, &self.limits)
     }
 
+    fn identify(&mut self, path: &Path) -> PathBuf {
+        path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    }
+
     fn enter(&mut self, span: Span) {
         self.control.watch.enter(0, span);
     }

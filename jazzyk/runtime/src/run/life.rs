@@ -53,7 +53,10 @@ fn take_steps(calls: &mut Calls<'_>) -> Result<Ending, Fault> {
         if options.trace {
             shared.trace(format_args!("step {step}"));
         }
-        let outcome = cycle(calls).map_err(Stop::Module).and_then(|()| stepper.step(calls.program, calls));
+        shared.control.look_afresh();
+        let outcome = for_each_module(calls, cycle)
+            .map_err(Stop::Module)
+            .and_then(|()| stepper.step(calls.program, calls));
         may_rest = matches!(outcome, Ok(true));
         let status = match outcome {
             Ok(_) => Ok(None),
@@ -74,7 +77,8 @@ fn take_steps(calls: &mut Calls<'_>) -> Result<Ending, Fault> {
             Err(fault) if !options.keep_going => return Err(fault),
             _ => {}
         }
-        end_step(calls)?;
+        for_each_module(calls, end_step)
+            .or_else(|fault| if options.keep_going { Ok(()) } else { Err(fault) })?;
         if let Some((module, why)) = calls.mailbox.end.take() {
             return Ok(Ending::Ended { module: calls.program.modules[module].name.clone(), why });
         }
@@ -82,40 +86,44 @@ fn take_steps(calls: &mut Calls<'_>) -> Result<Ending, Fault> {
     Ok(Ending::Done)
 }
 
-fn cycle(calls: &mut Calls<'_>) -> Result<(), Fault> {
-    calls.shared.control.look_afresh();
-    for (index, module) in calls.program.modules.iter().enumerate() {
-        let subject = Subject::Module(index);
-        calls.mailbox.input.clear();
-        calls.make(subject, |instances, services| instances[index].notify(Event::Receive, services))?;
-        let input = std::mem::take(&mut calls.mailbox.input);
-        let outcome = calls.make(subject, |instances, services| instances[index].cycle(&input, services));
-        calls.mailbox.input = input;
-        outcome?;
-        if !module.on_cycle.is_empty() {
-            calls.notify(&Arc::clone(&calls.instances[index]), &module.on_cycle)?;
+/// With `--keep-going` one module's error must not keep another from its input, or from ending its step.
+#[inline]
+fn for_each_module(
+    calls: &mut Calls<'_>,
+    call: impl Fn(&mut Calls<'_>, usize) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let mut outcome = Ok(());
+    for index in 0..calls.instances.len() {
+        if outcome.is_ok() || calls.shared.options.keep_going {
+            outcome = call(calls, index).and(outcome);
         }
     }
-    Ok(())
+    outcome
 }
 
-fn end_step(calls: &mut Calls<'_>) -> Result<(), Fault> {
-    for index in 0..calls.instances.len() {
-        let outcome = calls.make(Subject::Module(index), |instances, services| {
-            instances[index].notify(Event::EndStep, services)
-        });
-        if !calls.shared.options.keep_going {
-            outcome?;
-        }
+fn cycle(calls: &mut Calls<'_>, index: usize) -> Result<(), Fault> {
+    let subject = Subject::Module(index);
+    calls.mailbox.input.clear();
+    calls.make(subject, |instances, services| instances[index].notify(Event::Receive, services))?;
+    let input = std::mem::take(&mut calls.mailbox.input);
+    let outcome = calls.make(subject, |instances, services| instances[index].cycle(&input, services));
+    calls.mailbox.input = input;
+    outcome?;
+    match &calls.program.modules[index].on_cycle[..] {
+        [] => Ok(()),
+        notifications => calls.notify(&Arc::clone(&calls.instances[index]), notifications),
     }
-    Ok(())
+}
+
+fn end_step(calls: &mut Calls<'_>, index: usize) -> Result<(), Fault> {
+    calls
+        .make(Subject::Module(index), |instances, services| instances[index].notify(Event::EndStep, services))
 }
 
 /// An error here has been reported, and must not keep the other modules from their turn.
 pub(super) fn finalize(calls: &mut Calls<'_>) {
     let shared = calls.shared;
     let (control, watch) = (&shared.control, &shared.control.watch);
-    calls.instances.clear();
     shared.trace(format_args!("finalize"));
     let count = lock(&shared.running).len();
     for index in (0..count).rev() {
@@ -128,10 +136,9 @@ pub(super) fn finalize(calls: &mut Calls<'_>) {
         watch.allow_finalizing(control.was_stopped());
         let _ = calls.make(Subject::Module(index), |_, services| instance.notify(Event::Finalize, services));
         lock(&shared.running)[index] = None;
-        // The last reference destroys the instance, which is a call like any other.
         watch.allow_finalizing(false);
         let _ = calls.make(Subject::Module(index), |_, _| {
-            drop(instance);
+            instance.destroy();
             Ok(())
         });
     }

@@ -157,14 +157,15 @@ impl Configuration {
     ) -> Result<Instance, Failed> {
         let table = self.module.table;
         let configuration = self.lock();
-        let owned = Owned::make(table.destroy, host, services, Purpose::Other, |call, instance| {
+        let mut owned = Owned::make(table.destroy, host, services, Purpose::Other, |call, instance| {
             // SAFETY: the configuration is locked.
             table
                 .initialize
                 .is_none_or(|initialize| unsafe { initialize(call, configuration.object, instance) })
         })?;
         let (configuration, host) = (Arc::clone(self), host.clone());
-        Ok(Instance { owned, configuration, host, busy: AtomicBool::new(false) })
+        let living = Mutex::new(Some(Owned { object: owned.object, free: owned.free.take() }));
+        Ok(Instance { living, borrowed: owned, configuration, host, busy: AtomicBool::new(false) })
     }
 }
 
@@ -180,7 +181,9 @@ pub enum Event {
 /// elsewhere. A call that would overlap another fails.
 pub struct Instance {
     // Declared first, so that it is destroyed before its configuration.
-    owned: Owned,
+    living: Mutex<Option<Owned>>,
+    /// The same object, not owned, for calls that hold `busy`.
+    borrowed: Owned,
     configuration: Arc<Configuration>,
     host: Host,
     busy: AtomicBool,
@@ -202,7 +205,7 @@ impl Instance {
         if self.busy.swap(true, Ordering::Acquire) {
             return Err(Failed);
         }
-        let outcome = with_call(&self.host, services, purpose, |call| body(call, self.owned.object));
+        let outcome = with_call(&self.host, services, purpose, |call| body(call, self.borrowed.object));
         self.busy.store(false, Ordering::Release);
         outcome
     }
@@ -291,15 +294,19 @@ impl Instance {
         })
     }
 
-    /// Whether a call is under way.
-    pub fn is_busy(&self) -> bool {
-        self.busy.load(Ordering::Acquire)
+    /// Frees the module's instance now, whoever still holds this. Later calls fail.
+    pub fn destroy(&self) {
+        if !self.busy.swap(true, Ordering::Acquire) {
+            let owned = self.living.lock().unwrap_or_else(PoisonError::into_inner).take();
+            drop(owned);
+        }
     }
 
     pub fn interrupt(&self) {
-        if let Some(interrupt) = self.table().interrupt {
-            // SAFETY: the instance is live, and this function may overlap any call.
-            unsafe { interrupt(self.owned.object) }
+        let living = self.living.lock().unwrap_or_else(PoisonError::into_inner);
+        if let (Some(interrupt), Some(owned)) = (self.table().interrupt, &*living) {
+            // SAFETY: the lock keeps the instance alive, and this function may overlap any call.
+            unsafe { interrupt(owned.object) }
         }
     }
 }
