@@ -5,6 +5,7 @@ mod splitter;
 mod stdin;
 mod template;
 
+use std::io::IsTerminal;
 use std::sync::Arc;
 
 use jazzyk_sdk::pattern::{Form, Matcher, Pattern, Purpose};
@@ -22,6 +23,8 @@ pub struct Io {
     /// Whether `line` has found none in this step.
     starved: bool,
     warned_of_encoding: bool,
+    /// Whether standard output is a terminal. It comes as the first byte of the first step's input.
+    on_terminal: Option<bool>,
     text: String,
 }
 
@@ -38,11 +41,15 @@ enum Operation {
     Write(Stream, Template),
     Line(Pattern),
     Next(Pattern),
+    Terminal,
 }
 
 impl Module for Io {
     const ABOUT: About = About::new("io", "standard input and output")
-        .queries(&[Operator::new("line", "the oldest unread line of standard input")])
+        .queries(&[
+            Operator::new("line", "the oldest unread line of standard input"),
+            Operator::new("terminal", "whether standard output is a terminal"),
+        ])
         .updates(&[
             Operator::new("print", "writes a line to standard output; $X is the value of X"),
             Operator::new("log", "writes a line to standard error"),
@@ -71,6 +78,8 @@ impl Module for Io {
         Ok(Handle(match formula.operator {
             "line" => Operation::Line(line_pattern(formula, scope)?),
             "next" => Operation::Next(line_pattern(formula, scope)?),
+            "terminal" if formula.text.trim().is_empty() => Operation::Terminal,
+            "terminal" => return Err(Error::new("`terminal` takes no formula").with_fix("write `[{ }]`")),
             "log" => Operation::Write(Stream::Error, Template::parse(formula.text, scope)),
             _ => Operation::Write(Stream::Output, Template::parse(formula.text, scope)),
         }))
@@ -82,11 +91,15 @@ impl Module for Io {
             host: Arc::new(call.host().clone()),
             starved: false,
             warned_of_encoding: false,
+            on_terminal: None,
             text: String::new(),
         })
     }
 
     fn receive(&mut self, call: &mut Call<'_>) -> Result<()> {
+        if self.on_terminal.is_none() {
+            call.deliver(&[std::io::stdout().is_terminal().into()]);
+        }
         if !self.configuration.reads_input {
             return Ok(());
         }
@@ -96,7 +109,8 @@ impl Module for Io {
         Ok(())
     }
 
-    fn cycle(&mut self, input: &[u8], _: &mut Call<'_>) -> Result<()> {
+    fn cycle(&mut self, mut input: &[u8], _: &mut Call<'_>) -> Result<()> {
+        self.on_terminal.get_or_insert_with(|| input.split_off_first() == Some(&1));
         if self.configuration.reads_input {
             self.starved = false;
             unread().begin_step(input);
@@ -105,7 +119,12 @@ impl Module for Io {
     }
 
     fn query(&mut self, handle: &Handle, arguments: &[&Value], answers: &mut Answers<'_>) -> Result<()> {
-        let Operation::Line(pattern) = &handle.0 else { unreachable!("`line` is the only query") };
+        let Operation::Line(pattern) = &handle.0 else {
+            if self.on_terminal == Some(true) {
+                answers.give(&[]);
+            }
+            return Ok(());
+        };
         let mut lines = unread();
         match lines.oldest() {
             None => self.starved = true,
@@ -145,7 +164,7 @@ impl Module for Io {
                     lines.drop_oldest();
                 }
             }
-            Operation::Line(_) => unreachable!("`line` is no update"),
+            Operation::Line(_) | Operation::Terminal => unreachable!("these are queries"),
         }
         Ok(())
     }
