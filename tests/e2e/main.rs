@@ -1,8 +1,16 @@
 //! End-to-end tests, in one binary to keep link times short.
 
+mod agents;
 mod asp;
 mod cases;
+mod check;
 mod clock;
+mod command_line;
+mod docs;
 mod io;
+mod limits;
+mod plugins;
+mod public_sets;
 mod rhai;
 mod socket;
+mod stopping;

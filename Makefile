@@ -1,0 +1,37 @@
+# One cargo profile for everything, because each takes minutes to compile clingo.
+CARGO_FLAGS := --release --locked --workspace
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+# Other people's test sets, which the project does not hold.
+DATA ?= ../shared/data
+LINTERS := target/tools/linters
+
+export JAZZYK_BUILT := $(TARGET)/release
+
+.PHONY: build demo test test-outside test-all lint bench
+
+build:
+	cargo build $(CARGO_FLAGS)
+
+demo: build
+	@$(JAZZYK_BUILT)/jazzyk agents/courier/courier.jz $(if $(SEED),--seed $(SEED))
+
+test: build
+	cargo test $(CARGO_FLAGS)
+
+test-outside: build
+	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e -- --ignored
+
+test-all: test test-outside
+
+lint: $(LINTERS)
+	cargo fmt --all --check
+	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	$(LINTERS)/bin/ruff check .
+	$(LINTERS)/bin/ruff format --check .
+	PYTHONPATH=$(LINTERS) python3 -m mypy
+
+bench: build
+	python3 tests/bench/load.py $(JAZZYK_BUILT)/jazzyk
+
+$(LINTERS):
+	.cargo/pip-install $@ ruff==0.17.8 mypy==2.5.0

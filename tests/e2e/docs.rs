@@ -1,0 +1,59 @@
+//! Runs the manual's examples: each block tagged `jazzyk`, against the `output` block after it.
+
+use std::path::{Path, PathBuf};
+
+use jazzyk_tests::{Jazzyk, check_case, root};
+
+fn pages(folder: &Path) -> Vec<PathBuf> {
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages = paths.flat_map(|path| if path.is_dir() { pages(&path) } else { vec![path] });
+    pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
+}
+
+fn all_pages() -> Vec<PathBuf> {
+    [pages(&root().join("doc")), pages(&root().join("agents")), vec![root().join("README.md")]].concat()
+}
+
+/// Each fenced block's tag and text.
+fn blocks(page: &str) -> Vec<(&str, &str)> {
+    page.split("\n```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| block.split_once('\n').unwrap_or((block, "")))
+        .collect()
+}
+
+#[test]
+fn examples_print_what_the_manual_says() {
+    let (mut examples, mut faults) = (0, Vec::new());
+    for path in all_pages() {
+        let page = std::fs::read_to_string(&path).unwrap();
+        let blocks = blocks(&page);
+        for (index, (_, program)) in blocks.iter().enumerate().filter(|(_, (tag, _))| *tag == "jazzyk") {
+            let output =
+                blocks.get(index + 1).filter(|(tag, _)| *tag == "output").map_or("", |(_, text)| text);
+            let expectation: String = output.lines().map(|line| format!("\n// out: {line}")).collect();
+            // A block tagged `TAG file=NAME` is a file that the page's examples can use.
+            let files = blocks.iter().filter_map(|(tag, text)| Some((tag.split_once(" file=")?.1, text)));
+            let jazzyk = files.fold(Jazzyk::agent(program), |jazzyk, (name, text)| jazzyk.file(name, text));
+            if let Err(fault) = check_case(jazzyk, &format!("{program}{expectation}")) {
+                faults.push(format!("{}:\n{program}\n{fault}", path.display()));
+            }
+            examples += 1;
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(examples >= 20, "only {examples} examples were found");
+}
+
+#[test]
+fn links_lead_to_files() {
+    for path in all_pages() {
+        let page = std::fs::read_to_string(&path).unwrap();
+        let prose: String = page.split('`').step_by(2).collect();
+        let targets = prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            assert!(path.with_file_name(target).exists(), "{} links to {target}", path.display());
+        }
+    }
+}
