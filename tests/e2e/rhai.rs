@@ -151,6 +151,10 @@ fn the_language_is_rhai() {
             ),
             ("let c = m; c.a.b[0] *= 2; c.more = 1; X = [c.a.b[0], m.a.b[0], \"more\" in m]", "(8,4,false)"),
             ("let k = 1; let f = |a| |b| a + b + k; k = 10; X = f.call(2).call(3)", "15"),
+            (
+                r#"X = ["a b,c".split(), "a,b,c".split(',', 2), "a,b".split_rev(","), s.split(1)]"#,
+                r#"(("a","b,c"),("a","b,c"),("b","a"),("h","éllo"))"#,
+            ),
             ("let xs = 1; { let xs = 2; } X = loop { break xs }", "1"),
             ("X = 0; for (x, i) in xs { X += x * i } true", "5"),
             ("fn helper(n) { n + xs[0] } X = helper(1)", "4"),
@@ -269,6 +273,9 @@ fn errors_in_the_run_are_located() {
             ("xs.map(|x| x ▸/ 0)", "division by zero"),
             ("if ▸n { 1 }", "not an integer"),
             ("xs ▸- 1", "`-` does not take an array and an integer"),
+            ("[term(\"b\"), term(\"a\")].▸sort()", "give a comparison"),
+            ("[1, \"a\"].▸sort()", "give a comparison"),
+            ("let y = 9223372036854775807; y ▸+= 1", "overflow"),
             ("xs.▸lne()", "did you mean `len`?"),
         ],
     );
@@ -369,6 +376,7 @@ fn values_cannot_grow_without_end() {
         r#"let s = "x"; loop { s = `${s}${s}` }"#,
         r#"let s = "xx"; loop { s.replace("x", s) }"#,
         r#"let s = ""; s.pad(9223372036854775807, "ab")"#,
+        r#"let s = ""; s.pad(90000, "x"); s.split("")"#,
         "let a = []; loop { a.push(1) }",
         "let a = []; a.pad(9223372036854775807, 0)",
         "let a = []; loop { a = [a, a] }",
@@ -387,6 +395,7 @@ fn values_cannot_grow_without_end() {
     }
     for script in [
         "let a = []; loop { a = [take(a)] }",
+        "let m = #{}; fn dig() { this.a = #{ a: #{} }; this.a.a.dig() } m.dig()",
         "let a = []; loop { let b = []; b.push(a); a = b }",
         "let a = #{}; loop { let b = #{}; b.x = a; a = b }",
         r#"let t = 1; loop { t = term("f", t) }"#,

@@ -94,6 +94,11 @@ pub fn failure(mut failure: Failure, defined: &[&str]) -> (Error, Position) {
 }
 
 fn no_function(signature: &str, defined: &[&str]) -> Error {
+    // Rhai's `sort` gives its complaints in place of a signature.
+    if signature.ends_with("cannot be sorted") {
+        return Error::new("only numbers, strings, characters or booleans, all of one kind, have an order")
+            .with_fix("give a comparison, as in `sort(|a, b| a.to_string() <= b.to_string())`");
+    }
     let (name, types) = signature.split_once(" (").unwrap_or((signature, ")"));
     let types = types.strip_suffix(')').unwrap_or(types);
     let kinds: Vec<_> = types.split(", ").filter(|name| !name.is_empty()).map(kind).collect();

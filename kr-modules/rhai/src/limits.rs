@@ -10,6 +10,8 @@ use crate::values::Term;
 /// The bytes that an array's item and a map's entry count for, beside what they hold.
 pub const ITEM: usize = 16;
 const ENTRY: usize = 64;
+/// What an array or map inside another takes, even when it is empty.
+const HEADER: usize = 64;
 
 /// The most stack that one level of an expression takes, in the parser or the evaluator.
 const LEVEL: usize = 6 << 10;
@@ -58,7 +60,8 @@ impl Limits {
         if is_scalar(value) {
             return Ok(());
         }
-        *size += own_size(value);
+        let is_inner_container = room < self.nesting && (value.is_array() || value.is_map());
+        *size += own_size(value) + if is_inner_container { HEADER } else { 0 };
         self.allow(*size)?;
         let inner = || room.checked_sub(1).ok_or_else(|| self.too_deep());
         if let Ok(items) = value.as_array_ref() {
@@ -87,7 +90,7 @@ impl Limits {
             .with_fix("if it is meant to be so large, raise the module's setting `max_size`"))
     }
 
-    fn too_deep(&self) -> Error {
+    pub fn too_deep(&self) -> Error {
         Error::new(format!("a value nests deeper than the limit of {} levels", self.nesting))
             .with_fix("if it is meant to be so deep, raise `--max-nesting`")
     }

@@ -35,6 +35,11 @@ pub fn register(engine: &mut Engine) {
         allow(text.chars().count().saturating_mul(ITEM))?;
         Ok(text.chars().map(Dynamic::from).collect())
     });
+    engine.register_fn("to_array", |bytes: &mut Blob| -> Outcome<Array> {
+        allow(bytes.len().saturating_mul(ITEM))?;
+        Ok(bytes.iter().map(|&byte| i64::from(byte).into()).collect())
+    });
+    register_splits(engine);
     engine.register_fn("parse_json", |text: &str| {
         // Rhai evaluates the text as a script, so it gets an engine that has no functions.
         let failed = |error: Box<rhai::EvalAltResult>| {
@@ -52,6 +57,26 @@ pub fn register(engine: &mut Engine) {
             sorted(&context, items, &order)
         });
     }
+}
+
+fn register_splits(engine: &mut Engine) {
+    engine.register_fn("split", |text: &str| pieces(text.split_whitespace()));
+    for (name, is_reversed) in [("split", false), ("split_rev", true)] {
+        let split = move |text: &str, at: &str, most: i64| match count(most).max(1) {
+            most if is_reversed => pieces(text.rsplitn(most, at)),
+            most => pieces(text.splitn(most, at)),
+        };
+        engine.register_fn(name, split);
+        engine.register_fn(name, move |text: &str, at: &str| split(text, at, i64::MAX));
+        engine.register_fn(name, move |text: &str, at: char, most: i64| split(text, &at.to_string(), most));
+        engine.register_fn(name, move |text: &str, at: char| split(text, &at.to_string(), i64::MAX));
+    }
+}
+
+/// Counts the pieces before it makes any.
+fn pieces<'a>(pieces: impl Iterator<Item = &'a str> + Clone) -> Outcome<Array> {
+    allow(pieces.clone().count().saturating_mul(ITEM))?;
+    Ok(pieces.map(|piece| Text::from(piece).into()).collect())
 }
 
 fn count(length: i64) -> usize {

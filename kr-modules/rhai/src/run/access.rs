@@ -58,10 +58,26 @@ impl Access {
             Action::Assign(assignment) => self
                 .assign(context, assignment, &keys, head)
                 .map_err(|failure| placed(failure, assignment.site)),
-            Action::Call(method) => self
-                .call(context, method, head, &keys, arguments)
-                .map_err(|failure| placed(failure, method.site)),
+            Action::Call(method) => {
+                let outer = self.descend().map_err(|error| fail(error, method.site))?;
+                let outcome = self.call(context, method, head, &keys, arguments);
+                machine::with(|machine| machine.this_depth = outer);
+                outcome.map_err(|failure| placed(failure, method.site))
+            }
         }
+    }
+
+    /// Methods that call each other on parts of `this` could deepen a value that is never measured
+    /// whole. Returns the depth to go back to.
+    fn descend(&self) -> Result<usize, Error> {
+        machine::with(|machine| {
+            let above = if self.variable.root == Root::This { machine.this_depth } else { 0 };
+            let depth = above + self.path.len();
+            if depth > machine.limits.nesting {
+                return Err(machine.limits.too_deep());
+            }
+            Ok(std::mem::replace(&mut machine.this_depth, depth))
+        })
     }
 
     /// Runs `action` on the place that the first `keys.len()` steps lead to.
@@ -162,6 +178,13 @@ impl Assignment {
             *place = new;
             return Ok(());
         };
+        // Counting is so common that it is worth skipping Rhai's search for the operator.
+        if let ("+=", Ok(old), Ok(more)) = (operator, place.as_int(), new.as_int())
+            && let Some(sum) = old.checked_add(more)
+        {
+            *place = sum.into();
+            return Ok(());
+        }
         let operands = &mut [place, &mut new];
         if let Err(failure) = context.call_native_fn_raw(operator, true, operands) {
             if !matches!(*failure, EvalAltResult::ErrorFunctionNotFound(..)) {
@@ -204,6 +227,9 @@ impl Assignment {
 /// Counts bytes added in place. Now and then it measures every variable in sight, rarely enough that
 /// the cost for each byte stays constant.
 fn grow(context: &EvalContext, bytes: usize) -> Outcome<()> {
+    if bytes == 0 {
+        return Ok(());
+    }
     let slots = machine::with(|machine| {
         machine.growth += bytes;
         (machine.growth > machine.limits.size / 4).then(|| {

@@ -9,7 +9,6 @@ use super::access::{Access, Values};
 use super::cell::{Cell, Held, Kind};
 use super::machine::{self, fail, measure, placed};
 use super::place::Variable;
-use crate::limits::is_scalar;
 use crate::{Outcome, explain, library, values};
 
 /// The running engine parses only templates, so no script can write this.
@@ -118,8 +117,7 @@ fn declare(slot: u32, kind: Kind, value: Dynamic) {
 }
 
 fn measured(outcome: Outcome, site: Position) -> Outcome {
-    let within_limits = |value| if is_scalar(&value) { Ok(value) } else { measure(&value).map(|_| value) };
-    outcome.and_then(within_limits).map_err(|failure| placed(failure, site))
+    outcome.and_then(|value| measure(&value).map(|_| value)).map_err(|failure| placed(failure, site))
 }
 
 #[inline(never)]

@@ -13,7 +13,7 @@ use super::place::Protected;
 use super::search::Choices;
 use crate::Outcome;
 use crate::compile::Effects;
-use crate::limits::Limits;
+use crate::limits::{Limits, is_scalar};
 
 pub struct Machine {
     pub host: Host,
@@ -31,6 +31,8 @@ pub struct Machine {
     pub calls: usize,
     /// While `map` or `zip` runs: the depth of its calls, and the bytes that they have given it.
     pub collecting: Option<(usize, usize)>,
+    /// How deep in its variable the `this` of the method under way lies.
+    pub this_depth: usize,
     pub stack_base: usize,
     pub protected: Option<Protected>,
     pub choices: Choices,
@@ -61,6 +63,7 @@ impl Machine {
             halt: None,
             calls: 0,
             collecting: None,
+            this_depth: 0,
             stack_base: 0,
             protected: None,
             choices: Choices::default(),
@@ -79,7 +82,7 @@ impl Current<'_> {
     pub fn enter(home: &mut Option<Box<Machine>>, is_query: bool) -> Current<'_> {
         CURRENT.with_borrow_mut(|current| std::mem::swap(current, home));
         with(|machine| {
-            (machine.epoch, machine.calls) = (u64::from(is_query), 0);
+            (machine.epoch, machine.calls, machine.this_depth) = (u64::from(is_query), 0, 0);
             (machine.halt, machine.protected, machine.collecting) = (None, None, None);
             machine.stack_base = stack_position();
         });
@@ -145,6 +148,9 @@ pub fn allow(size: usize) -> Outcome<()> {
 }
 
 pub fn measure(value: &Dynamic) -> Outcome<usize> {
+    if is_scalar(value) {
+        return Ok(0);
+    }
     with(|machine| machine.limits.measure(value)).map_err(|error| fail(error, Position::NONE))
 }
 

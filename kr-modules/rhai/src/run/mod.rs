@@ -42,7 +42,7 @@ pub struct Instance {
 }
 
 /// How one run through some statements ended.
-enum End {
+enum Finish {
     Last(Dynamic),
     Return(Dynamic),
     DeadEnd,
@@ -124,17 +124,17 @@ struct Run<'a, 'b> {
 }
 
 impl Run<'_, '_> {
-    fn evaluate(&mut self, statements: &Expr) -> Result<End> {
+    fn evaluate(&mut self, statements: &Expr) -> Result<Finish> {
         // Rhai marks this as liable to change. It alone keeps a stage's variables for the next stage.
         #[allow(deprecated)]
         let outcome = self.context.eval_expression_tree_raw(&statements.into(), false);
         let (error, site) =
             match (machine::with(|machine| machine.halt.take()), outcome.map_err(|failure| *failure)) {
-                (None, Ok(value)) => return Ok(End::Last(value)),
+                (None, Ok(value)) => return Ok(Finish::Last(value)),
                 (None, Err(EvalAltResult::Return(value, _) | EvalAltResult::Exit(value, _))) => {
-                    return Ok(End::Return(value));
+                    return Ok(Finish::Return(value));
                 }
-                (Some(Halt::DeadEnd), _) => return Ok(End::DeadEnd),
+                (Some(Halt::DeadEnd), _) => return Ok(Finish::DeadEnd),
                 (Some(Halt::Interrupted), _) => return Err(Error::interrupted()),
                 (Some(Halt::Failed(error, site)), _) => (error, site),
                 (None, Err(failure)) => machine::with(|machine| {
@@ -159,11 +159,11 @@ impl Run<'_, '_> {
         let mut marks = Vec::new();
         loop {
             match self.evaluate(&handle.stages[marks.len()])? {
-                End::Last(_) if marks.len() + 1 < handle.stages.len() => {
+                Finish::Last(_) if marks.len() + 1 < handle.stages.len() => {
                     marks.push(machine::with(|machine| machine.mark(self.context.scope().len())));
                     continue;
                 }
-                End::Last(value) | End::Return(value) if is_true(&value) => {
+                Finish::Last(value) | Finish::Return(value) if is_true(&value) => {
                     let values = self.answer(handle, &outputs, answers.host().max_nesting())?;
                     if !answers.give(&values) || values.is_empty() {
                         return Ok(());
