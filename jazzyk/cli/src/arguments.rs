@@ -136,6 +136,7 @@ impl Program {
             include_folders: self.include_folders.clone(),
             allow_shell: self.allow_shell,
             overrides: Vec::new(),
+            trace: false,
             limits: Limits {
                 syntax,
                 call_time: flags.max_call_time.unwrap_or(default.call_time),

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Write};
 use std::sync::{Arc, OnceLock};
 
-use jazzyk_runtime::{Agent, Console, Ending, Loaded, Picking, Registry, RunOptions, Stopper};
+use jazzyk_runtime::{Agent, Console, Ending, LoadOptions, Loaded, Picking, Registry, RunOptions, Stopper};
 use jazzyk_sdk::{Table, table};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -36,7 +36,7 @@ pub fn execute(command: Command) -> i32 {
     let console: Arc<dyn Console> = Arc::new(Terminal::default());
     let status = match command {
         Command::Run(arguments) => run(&arguments, &console),
-        Command::Check(arguments) => load(&arguments, &console).map(|loaded| {
+        Command::Check(arguments) => load(&arguments, false, &console).map(|loaded| {
             // Freeing a deep program would need a deep stack.
             std::mem::forget(loaded);
             0
@@ -84,17 +84,17 @@ fn registry(libraries: &Libraries) -> Option<Registry> {
     Some(registry)
 }
 
-fn load(arguments: &Check, console: &Arc<dyn Console>) -> Option<Loaded> {
+fn load(arguments: &Check, trace: bool, console: &Arc<dyn Console>) -> Option<Loaded> {
     jazzyk_runtime::load(
         &arguments.program.input(),
-        &arguments.options(),
+        &LoadOptions { trace, ..arguments.options() },
         &registry(&arguments.libraries)?,
         console,
     )
 }
 
 fn run(arguments: &Run, console: &Arc<dyn Console>) -> Option<i32> {
-    let loaded = load(&arguments.check, console)?;
+    let loaded = load(&arguments.check, arguments.trace.is_some(), console)?;
     let console = match &arguments.trace {
         Some(Some(path)) => Arc::new(Terminal::tracing_to(path, &arguments.check.program.input())?),
         _ => Arc::clone(console),

@@ -7,5 +7,5 @@ mod step;
 
 pub use check::{Checked, Override, Surroundings, check};
 pub use origins::Origins;
-pub use program::{Call, Declared, Program};
+pub use program::{Call, Declared, Program, Sifter};
 pub use step::{Event, Modules, Picking, Stepper, Stop};

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use jazzyk_sdk::Value;
-use jazzyk_sdk::host::{Configuration, Handle};
+use jazzyk_sdk::host::{Configuration, Handle, Sieve};
 use jazzyk_syntax::Span;
 use smallvec::SmallVec;
 
@@ -20,6 +20,7 @@ pub struct Program {
     pub(crate) mst: Mst,
     /// The number of alternatives of each choice.
     pub(crate) choices: Vec<usize>,
+    pub(crate) calls: usize,
 }
 
 pub struct Declared {
@@ -43,6 +44,8 @@ pub struct Call {
     pub input_names: Box<[String]>,
     pub output_names: Box<[String]>,
     pub(crate) inputs: Box<[usize]>,
+    /// Its answers depend on nothing but the updates that its module has had.
+    pub(crate) is_steady: bool,
 }
 
 impl Call {
@@ -62,14 +65,39 @@ pub(crate) enum Mst {
     Exit { status: u8, span: Span },
     Update(Box<Call>),
     Sequence(Box<[Mst]>),
-    Choice { number: usize, alternatives: Box<[Mst]> },
-    First(Box<[Mst]>),
-    When { arms: Box<[Arm]>, otherwise: Option<Box<Mst>> },
+    Choice { number: usize, alternatives: Box<[Mst]>, index: Index },
+    First { alternatives: Box<[Mst]>, index: Index },
+    When { arms: Box<[Arm]>, otherwise: Option<Box<Mst>>, index: Index },
 }
 
 impl Mst {
     pub(crate) fn nothing() -> Mst {
         Mst::Sequence(Box::default())
+    }
+}
+
+/// Finds the few parts of a choice or chain that are worth trying. `None`: try them all.
+pub(crate) type Index = Option<Box<Sifters>>;
+
+pub(crate) struct Sifters {
+    pub sifters: Vec<Sifter>,
+    /// The parts that no sieve covers.
+    pub others: Vec<u32>,
+}
+
+/// One module's sieve for the guards that some parts start with.
+pub struct Sifter {
+    pub module: usize,
+    pub sieve: Sieve,
+    /// Of the first guard.
+    pub span: Span,
+    /// The part that each guard belongs to.
+    pub(crate) parts: Box<[u32]>,
+}
+
+impl Sifter {
+    pub fn guards(&self) -> usize {
+        self.parts.len()
     }
 }
 

@@ -79,6 +79,8 @@ struct jz_host {
     size_t size;
     /* How deep a value may nest (--max-nesting). The calling thread has 16 KiB of stack a level. */
     size_t max_nesting;
+    /* Whether anyone reads messages of the level JZ_TRACE. */
+    bool tracing;
     void (*retain)(const jz_host *host);
     void (*release)(const jz_host *host);
     /* Writes `line` and a line end. */
@@ -144,6 +146,8 @@ typedef struct jz_services {
     void (*deliver)(jz_call *call, const uint8_t *data, size_t size);
     /* In a step: the run ends, with status 0, when this step has. */
     void (*end_run)(jz_call *call, jz_text why);
+    /* In sift: these guards may have an answer. Each is an index into the sieve's guards. */
+    void (*keep)(jz_call *call, const uint32_t *guards, size_t count);
 } jz_services;
 
 struct jz_call {
@@ -193,6 +197,9 @@ enum {
 
 /* A body keeps its agent alive at rest, and limits its pace. */
 #define JZ_BODY 1u
+/* Volatile queries aside, an instance's answers change only by its own updates. The host may then
+ * remember them, and does not call receive, cycle, end_step or waiting. */
+#define JZ_SELF_CONTAINED 2u
 
 /* The table and all that it points to last for good. Functions marked optional may be NULL. */
 typedef struct jz_module {
@@ -243,6 +250,15 @@ typedef struct jz_module {
     /* Optional; from any thread, between initialize and destroy, perhaps several times. Nudges a call
      * that is blocked, so that it looks at `interrupted`. The call may already have returned. */
     void (*interrupt)(void *instance);
+
+    /* Optional, all three. A sieve spares the host from asking many guards one by one. `guards` are
+     * the handles of the queries that the rules of one choice start with. Leave `*sieve` NULL where it
+     * would rule out few of them. */
+    bool (*prepare_sieve)(jz_call *call, void *configuration, const void *const *guards, size_t count, void **sieve);
+    /* Hands to `keep`, once each and in any order, every guard that could have an answer, or fail, in
+     * the present state with any arguments. Keeping too many only costs time. Changes no state. */
+    bool (*sift)(jz_call *call, void *instance, const void *sieve);
+    void (*free_sieve)(void *sieve);
 } jz_module;
 
 #if defined(__GNUC__)

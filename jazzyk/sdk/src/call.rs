@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use crate::{Error, Origin, Result, Value, raw};
+use crate::{Error, Origin, Result, Scope, Value, raw};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -55,6 +55,11 @@ impl Host {
     /// How deep a value may nest (`--max-nesting`). Calls have 16 KiB of stack for each level.
     pub fn max_nesting(&self) -> usize {
         self.table().max_nesting
+    }
+
+    /// Whether anyone reads [`Call::trace`].
+    pub fn is_tracing(&self) -> bool {
+        self.table().tracing
     }
 }
 
@@ -174,16 +179,38 @@ impl Answers<'_> {
     }
 }
 
-impl<'a> Deref for Answers<'a> {
-    type Target = Call<'a>;
+/// A call to a [`Sieve`](crate::Sieve), which takes the guards that are worth asking.
+pub struct Candidates<'a> {
+    pub(crate) call: Call<'a>,
+}
 
-    fn deref(&self) -> &Call<'a> {
-        &self.call
+impl Candidates<'_> {
+    /// These guards, by their index in the sieve, may have an answer. Keep each once, in any order.
+    #[inline]
+    pub fn keep(&mut self, guards: &[u32]) {
+        // SAFETY: the call is live, and the indexes are lent for it.
+        unsafe { (self.call.services().keep)(self.call.raw, guards.as_ptr(), guards.len()) }
     }
 }
 
-impl DerefMut for Answers<'_> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.call
-    }
+macro_rules! kinds_of_call {
+    ($($kind:ident),*) => {$(
+        impl<'a> Deref for $kind<'a> {
+            type Target = Call<'a>;
+
+            #[inline]
+            fn deref(&self) -> &Call<'a> {
+                &self.call
+            }
+        }
+
+        impl DerefMut for $kind<'_> {
+            #[inline]
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                &mut self.call
+            }
+        }
+    )*};
 }
+
+kinds_of_call!(Answers, Candidates, Scope);

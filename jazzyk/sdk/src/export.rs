@@ -10,8 +10,8 @@ use std::path::Path;
 
 use crate::raw::{self, Object, Slice};
 use crate::{
-    Answers, Call, Error, Formula, INTERFACE_VERSION, Interrupter, Module, Result, Role, Scope, SettingValue,
-    Settings, Value, Waiting,
+    Answers, Call, Candidates, Error, Formula, INTERFACE_VERSION, Interrupter, Module, Result, Role, Scope,
+    SettingValue, Settings, Sieve, Value, Waiting,
 };
 
 /// A module's `jz_module`.
@@ -38,7 +38,8 @@ pub const fn table<M: Module>() -> &'static Table {
             size: size_of::<raw::Module>() as u32,
             type_name: raw::Text::new(M::ABOUT.type_name),
             help: raw::Text::new(M::ABOUT.help),
-            flags: if M::ABOUT.is_body { raw::BODY } else { 0 },
+            flags: if M::ABOUT.is_body { raw::BODY } else { 0 }
+                | if M::ABOUT.is_self_contained { raw::SELF_CONTAINED } else { 0 },
             queries: Slice::of(M::ABOUT.queries),
             updates: Slice::of(M::ABOUT.updates),
             settings: Slice::of(M::ABOUT.settings),
@@ -57,6 +58,9 @@ pub const fn table<M: Module>() -> &'static Table {
             finalize: Some(finalize::<M>),
             destroy: Some(free::<Instance<M>>),
             interrupt: Some(interrupt::<M>),
+            prepare_sieve: Some(prepare_sieve::<M>),
+            sift: Some(sift::<M>),
+            free_sieve: Some(free::<Sieve<M>>),
         })
     }
 }
@@ -175,6 +179,30 @@ unsafe extern "C" fn prepare<M: Module>(
         let handle = M::prepare(&mut *configuration.cast(), &read_formula::<M>(formula), &mut scope)?;
         *prepared = boxed(Prepared::<M> { handle, inputs: scope.inputs, outputs: scope.outputs });
         Ok(())
+    })
+}
+
+unsafe extern "C" fn prepare_sieve<M: Module>(
+    call: *mut raw::Call,
+    configuration: Object,
+    data: *const Object,
+    len: usize,
+    sieve: *mut Object,
+) -> bool {
+    // SAFETY: the configuration is ours and gets one call at a time; the handles are its own.
+    guarded(call, |_| unsafe {
+        let guards = Slice { data, len }.items().iter().map(|guard| &(*guard.cast::<Prepared<M>>()).handle);
+        if let Some(made) = M::sieve(&mut *configuration.cast(), &guards.collect::<Vec<_>>()) {
+            *sieve = boxed(made);
+        }
+        Ok(())
+    })
+}
+
+unsafe extern "C" fn sift<M: Module>(call: *mut raw::Call, instance: Object, sieve: *const c_void) -> bool {
+    // SAFETY: instance and sieve are ours, and the instance gets one call at a time.
+    guarded(call, |call| unsafe {
+        (*sieve.cast::<Sieve<M>>())(module::<M>(instance), &mut Candidates { call })
     })
 }
 

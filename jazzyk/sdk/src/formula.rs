@@ -1,6 +1,6 @@
 //! A formula as `prepare` sees it, and the variables at its place.
 
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::Range;
 
 use crate::{Call, Origin, raw};
 
@@ -82,19 +82,5 @@ impl Scope<'_> {
     pub fn mark_volatile(&mut self) {
         // SAFETY: the call is live.
         unsafe { (self.services().mark_volatile)(self.call.raw) }
-    }
-}
-
-impl<'a> Deref for Scope<'a> {
-    type Target = Call<'a>;
-
-    fn deref(&self) -> &Call<'a> {
-        &self.call
-    }
-}
-
-impl DerefMut for Scope<'_> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.call
     }
 }

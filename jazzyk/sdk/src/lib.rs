@@ -18,11 +18,11 @@ mod settings;
 mod show;
 mod value;
 
-pub use call::{Answers, Call, Host, Stream};
+pub use call::{Answers, Call, Candidates, Host, Stream};
 pub use error::{Error, Origin, Result};
 pub use export::{Table, table};
 pub use formula::{Formula, Role, Scope, Variable};
-pub use module::{About, Interrupter, Module, Operator, Waiting};
+pub use module::{About, Interrupter, Module, Operator, Sieve, Waiting};
 pub use random::Random;
 pub use sequence::{Seq, Text};
 pub use settings::{Setting, SettingKind, SettingValue, Settings};

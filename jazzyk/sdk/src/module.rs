@@ -1,6 +1,6 @@
 //! The trait that a module implements.
 
-use crate::{Answers, Call, Formula, Result, Scope, Setting, Settings, Value, raw};
+use crate::{Answers, Call, Candidates, Formula, Result, Scope, Setting, Settings, Value, raw};
 
 #[repr(C)]
 pub struct Operator {
@@ -26,11 +26,20 @@ pub struct About {
     pub updates: &'static [Operator],
     pub settings: &'static [Setting],
     pub is_body: bool,
+    pub is_self_contained: bool,
 }
 
 impl About {
     pub const fn new(type_name: &'static str, help: &'static str) -> About {
-        About { type_name, help, queries: &[], updates: &[], settings: &[], is_body: false }
+        About {
+            type_name,
+            help,
+            queries: &[],
+            updates: &[],
+            settings: &[],
+            is_body: false,
+            is_self_contained: false,
+        }
     }
 
     /// The first is the default, `|=`.
@@ -51,6 +60,12 @@ impl About {
     pub const fn body(self) -> About {
         About { is_body: true, ..self }
     }
+
+    /// Volatile queries aside, an instance's answers change only by its own updates. The host may then
+    /// remember them, and does not call `receive`, `cycle`, `end_step` or `waiting`.
+    pub const fn self_contained(self) -> About {
+        About { is_self_contained: true, ..self }
+    }
 }
 
 /// What, other than an update, can change a module's answers.
@@ -69,6 +84,10 @@ pub enum Waiting {
 /// Nudges a blocked call, from another thread, to look at
 /// [`Host::interrupted`](crate::Host::interrupted). The call may already have returned.
 pub type Interrupter = Box<dyn Fn() + Send + Sync>;
+
+/// Keeps every guard that could have an answer, or fail, in the module's present state with any
+/// arguments. Keeping too many only costs time. Like a query, it changes no state.
+pub type Sieve<M> = Box<dyn Fn(&mut M, &mut Candidates<'_>) -> Result<()> + Send + Sync>;
 
 /// One instance of a knowledge module. A panic in any method becomes an error in the agent's run.
 pub trait Module: Sized + Send + 'static {
@@ -92,6 +111,12 @@ pub trait Module: Sized + Send + 'static {
         formula: &Formula<'_>,
         scope: &mut Scope<'_>,
     ) -> Result<Self::Handle>;
+
+    /// Spares the host from asking many guards one by one. `guards` are the queries that the rules of one
+    /// choice start with. Give `None` where a sieve would rule out few of them.
+    fn sieve(_configuration: &mut Self::Configuration, _guards: &[&Self::Handle]) -> Option<Sieve<Self>> {
+        None
+    }
 
     /// Comes before the notifications on initialize, which arrive through `update`.
     fn initialize(configuration: &Self::Configuration, call: &mut Call<'_>) -> Result<Self>;

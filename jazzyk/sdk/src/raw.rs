@@ -9,6 +9,7 @@ pub const WARNING: u32 = 1;
 pub const TRACE: u32 = 2;
 pub const WHOLE: usize = usize::MAX;
 pub const BODY: u32 = 1;
+pub const SELF_CONTAINED: u32 = 2;
 pub const WAIT_NOTHING: u32 = 0;
 pub const WAIT_INPUT: u32 = 1;
 pub const WAIT_TIME: u32 = 2;
@@ -69,6 +70,7 @@ impl Text {
 pub struct Host {
     pub size: usize,
     pub max_nesting: usize,
+    pub tracing: bool,
     pub retain: unsafe extern "C" fn(*const Host),
     pub release: unsafe extern "C" fn(*const Host),
     pub print: unsafe extern "C" fn(*const Host, u32, Text),
@@ -100,6 +102,7 @@ pub struct Services {
     pub chance: unsafe extern "C" fn(*mut Call) -> u64,
     pub deliver: unsafe extern "C" fn(*mut Call, *const u8, usize),
     pub end_run: unsafe extern "C" fn(*mut Call, Text),
+    pub keep: unsafe extern "C" fn(*mut Call, *const u32, usize),
 }
 
 #[repr(C)]
@@ -156,6 +159,10 @@ pub struct Module {
     pub finalize: Option<Event>,
     pub destroy: Option<Free>,
     pub interrupt: Option<Free>,
+    pub prepare_sieve:
+        Option<unsafe extern "C" fn(*mut Call, Object, *const Object, usize, *mut Object) -> bool>,
+    pub sift: Option<unsafe extern "C" fn(*mut Call, Object, *const c_void) -> bool>,
+    pub free_sieve: Option<Free>,
 }
 
 // SAFETY: a table points only to data that never changes.

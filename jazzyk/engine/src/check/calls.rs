@@ -160,7 +160,10 @@ impl Checker<'_> {
         Some(Call {
             module,
             handle,
-            number: self.calls,
+            number: self.calls - 1,
+            is_steady: mentions.inputs.is_empty()
+                && !mentions.is_volatile
+                && self.modules[module].configuration.module().is_self_contained,
             span: used.span,
             formula: used.formula.span,
             inputs: mentions.inputs.iter().map(|(_, slot)| *slot).collect(),

@@ -5,6 +5,7 @@ mod declarations;
 mod scope;
 mod services;
 mod settings;
+mod sieves;
 mod tree;
 
 use std::path::{Path, PathBuf};
@@ -98,9 +99,10 @@ pub fn check(
     checker.notifications(tree);
     let mst = tree.mst.as_ref().map_or_else(Mst::nothing, |mst| checker.mst(mst));
 
-    let Checker { modules, origins, never_rests, choices, diagnostics, remarks, .. } = checker;
+    let Checker { modules, origins, never_rests, choices, calls, diagnostics, remarks, .. } = checker;
     let sound = !diagnostics.iter().any(Diagnostic::is_error);
-    let program = sound.then_some(Program { modules, origins, never_rests, mst, choices });
+    let program =
+        sound.then_some(Program { modules, origins, never_rests, mst, choices, calls: calls as usize });
     Checked { program, diagnostics, remarks }
 }
 

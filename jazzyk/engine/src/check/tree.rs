@@ -19,15 +19,21 @@ impl Checker<'_> {
                 .call(&Use::call(call, Role::Update))
                 .map_or_else(Mst::nothing, |call| Mst::Update(Box::new(call))),
             ast::Mst::Sequence(parts) => Mst::Sequence(self.msts(parts)),
-            ast::Mst::First(alternatives) => Mst::First(self.msts(alternatives)),
-            ast::Mst::Choice(alternatives) => {
-                self.choices.push(alternatives.len());
-                Mst::Choice { number: self.choices.len() - 1, alternatives: self.msts(alternatives) }
+            ast::Mst::First(alternatives) => {
+                let alternatives = self.msts(alternatives);
+                Mst::First { index: self.index(alternatives.iter().map(Mst::guard)), alternatives }
             }
-            ast::Mst::When { arms, otherwise } => Mst::When {
-                arms: arms.iter().map(|arm| self.arm(arm)).collect(),
-                otherwise: otherwise.as_ref().map(|mst| Box::new(self.mst(mst))),
-            },
+            ast::Mst::Choice(alternatives) => {
+                let number = self.choices.len();
+                self.choices.push(alternatives.len());
+                let alternatives = self.msts(alternatives);
+                Mst::Choice { number, index: self.index(alternatives.iter().map(Mst::guard)), alternatives }
+            }
+            ast::Mst::When { arms, otherwise } => {
+                let arms: Box<[Arm]> = arms.iter().map(|arm| self.arm(arm)).collect();
+                let otherwise = otherwise.as_ref().map(|mst| Box::new(self.mst(mst)));
+                Mst::When { index: self.index(arms.iter().map(|arm| arm.query.guard())), arms, otherwise }
+            }
         }
     }
 

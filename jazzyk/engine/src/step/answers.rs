@@ -93,7 +93,14 @@ impl<M: Modules> Step<'_, M> {
             Form::Call(call) => {
                 let (start, bindings) = (out.len(), &self.state.bindings);
                 let mut sink = Sink { values: out, count: 0, wanted };
-                self.modules.query(call, bindings, &mut sink).map_err(Failure::Module)?;
+                match self.state.memory.has_answer(call) {
+                    Some(false) => {}
+                    Some(true) if query.width == 0 && wanted == 1 => sink.count = 1,
+                    _ => {
+                        self.modules.query(call, bindings, &mut sink).map_err(Failure::Module)?;
+                        self.state.memory.remember(call, sink.count > 0);
+                    }
+                }
                 let (answers, count) = (&sink.values[start..], sink.count);
                 self.modules.observe(Event::Answered {
                     call,

@@ -1,63 +1,43 @@
-//! The order in which a choice tries its alternatives.
+//! The bound on how long an enabled alternative waits.
 //!
-//! The order is a fresh uniform shuffle at each visit, so every combination of picks keeps a chance.
-//! But an alternative that has gone untried for 7n visits comes first. At most n - 1 others are
-//! ahead of it then, so one that is always enabled is taken within 8n visits.
+//! Each visit to a choice of n looks at one alternative, in rotation. One that has waited 6n visits is
+//! asked whether it is enabled; if not, its wait starts anew. If it is enabled and still waiting at its
+//! next turn, it is taken: after 7n visits at least, and 8n at most. So only an alternative that has lost
+//! a fair pick is ever forced, and every combination of picks keeps its chance.
 
-use jazzyk_sdk::Random;
-
-const PATIENCE_PER_ALTERNATIVE: u64 = 7;
+const ROUNDS_TO_ASK: u64 = 6;
+const ROUNDS_TO_FORCE: u64 = 7;
 
 pub(super) struct Turns {
     visits: u64,
-    /// No alternative is overdue before this visit.
-    next_due: u64,
-    last_tried: Box<[u64]>,
-    /// Shuffled only as far as a visit gets.
-    order: Box<[usize]>,
-    shuffled: usize,
+    next: usize,
+    waiting_since: Box<[u64]>,
+}
+
+pub(super) struct Waiter {
+    pub alternative: usize,
+    pub is_overdue: bool,
 }
 
 impl Turns {
     pub fn new(alternatives: usize) -> Turns {
-        Turns {
-            visits: 0,
-            next_due: 0,
-            last_tried: vec![0; alternatives].into(),
-            order: (0..alternatives).collect(),
-            shuffled: 0,
-        }
+        Turns { visits: 0, next: 0, waiting_since: vec![0; alternatives].into() }
     }
 
-    pub fn begin_visit(&mut self) {
+    /// Counts a visit. Gives the alternative whose turn it is, if that has waited long.
+    #[inline]
+    pub fn visit(&mut self) -> Option<Waiter> {
+        let (alternative, count) = (self.next, self.waiting_since.len());
+        self.next = if alternative + 1 == count { 0 } else { alternative + 1 };
         self.visits += 1;
-        self.shuffled = 0;
+        let waited = self.visits - self.waiting_since[alternative];
+        let is_overdue = waited >= ROUNDS_TO_FORCE * count as u64;
+        (waited >= ROUNDS_TO_ASK * count as u64).then_some(Waiter { alternative, is_overdue })
     }
 
-    /// The next alternative to try in this visit. One that was overdue comes up a second time.
-    pub fn next(&mut self, random: &mut Random) -> Option<usize> {
-        let alternative = match self.overdue() {
-            Some(alternative) => alternative,
-            None => {
-                let left = self.order.len() - self.shuffled;
-                if left == 0 {
-                    return None;
-                }
-                self.order.swap(self.shuffled, self.shuffled + random.below(left as u64) as usize);
-                self.shuffled += 1;
-                self.order[self.shuffled - 1]
-            }
-        };
-        self.last_tried[alternative] = self.visits;
-        Some(alternative)
-    }
-
-    fn overdue(&mut self) -> Option<usize> {
-        if self.visits < self.next_due {
-            return None;
-        }
-        let (oldest, &tried) = self.last_tried.iter().enumerate().min_by_key(|(_, tried)| **tried)?;
-        self.next_due = tried + PATIENCE_PER_ALTERNATIVE * self.order.len() as u64;
-        (self.visits >= self.next_due).then_some(oldest)
+    /// It was taken, or found not to be enabled.
+    #[inline]
+    pub fn end_wait(&mut self, alternative: usize) {
+        self.waiting_since[alternative] = self.visits;
     }
 }

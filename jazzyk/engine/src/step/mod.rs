@@ -1,16 +1,21 @@
 //! One step: the program's mst, once, by the yields calculus.
 
 mod answers;
+mod candidates;
 mod fairness;
+mod memory;
 mod reach;
 mod run;
+
+use std::cmp::Reverse;
 
 use jazzyk_sdk::host::Sink;
 use jazzyk_sdk::{Random, Value};
 use jazzyk_syntax::Span;
 
-use crate::{Call, Program};
+use crate::{Call, Program, Sifter};
 use fairness::Turns;
+use memory::Memory;
 use reach::Goal;
 
 /// The running modules.
@@ -19,6 +24,8 @@ pub trait Modules {
 
     fn query(&mut self, call: &Call, bindings: &[Value], sink: &mut Sink<'_>) -> Result<(), Self::Error>;
     fn update(&mut self, call: &Call, bindings: &[Value]) -> Result<(), Self::Error>;
+    /// Appends the indexes of the guards that may have an answer.
+    fn sift(&mut self, sifter: &Sifter, kept: &mut Vec<u32>) -> Result<(), Self::Error>;
     fn observe(&mut self, _event: Event<'_>) {}
 }
 
@@ -69,6 +76,9 @@ pub struct Stepper {
     bindings: Vec<Value>,
     /// Emptied buffers, kept so that a step need not allocate.
     spare: Vec<Vec<Value>>,
+    spare_orders: Vec<Vec<Reverse<u64>>>,
+    kept: Vec<u32>,
+    memory: Memory,
     has_updated: bool,
 }
 
@@ -89,6 +99,9 @@ impl Stepper {
             turns: program.choices.iter().map(|&alternatives| Turns::new(alternatives)).collect(),
             bindings: Vec::new(),
             spare: Vec::new(),
+            spare_orders: Vec::new(),
+            kept: Vec::new(),
+            memory: Memory::new(program),
             has_updated: false,
         }
     }
@@ -98,6 +111,7 @@ impl Stepper {
     pub fn step<M: Modules>(&mut self, program: &Program, modules: &mut M) -> Result<bool, Stop<M::Error>> {
         self.bindings.clear();
         self.has_updated = false;
+        self.memory.begin_step();
         let mut step = Step { state: self, modules };
         let was_enabled = step.run(&program.mst)?;
         if step.state.has_updated || program.never_rests {

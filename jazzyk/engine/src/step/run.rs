@@ -3,9 +3,11 @@
 //! An mst that is not enabled changes nothing when it is run. So the default way of picking needs no
 //! look ahead: it runs alternatives in random order until one turns out to be enabled.
 
+use super::candidates::Order;
+use super::fairness::Waiter;
 use super::reach::Goal;
 use super::{Event, Modules, Outcome, Picking, Step, Stop};
-use crate::program::{Arm, Mst};
+use crate::program::{Arm, Index, Mst};
 
 impl<M: Modules> Step<'_, M> {
     /// Returns `false` only if `mst` was not enabled. With literal picking, a pick counts as enabled
@@ -22,20 +24,30 @@ impl<M: Modules> Step<'_, M> {
             }
             Mst::Update(call) => {
                 self.state.has_updated = true;
+                self.state.memory.forget(call.module);
                 self.modules.observe(Event::Updating { call, bindings: &self.state.bindings });
                 self.modules.update(call, &self.state.bindings).map_err(Stop::Module)?;
                 Ok(true)
             }
             Mst::Sequence(parts) => parts.iter().try_fold(false, |any, part| Ok(self.run(part)? || any)),
-            Mst::Choice { number, alternatives } => self.choose(*number, alternatives),
-            Mst::First(alternatives) => self.first(alternatives),
-            Mst::When { arms, otherwise } => {
-                for arm in arms {
-                    if let Some(was_enabled) = self.fire(arm)? {
-                        return Ok(was_enabled);
-                    }
+            Mst::Choice { number, alternatives, index } => self.choose(*number, alternatives, index),
+            Mst::First { alternatives, index } => {
+                let taken = self.find(index, alternatives.len(), Order::Written, |step, alternative| {
+                    let alternative = &alternatives[alternative];
+                    let is_out = step.is_literal() && !step.reaches(alternative, Goal::Enabled)?;
+                    Ok((!is_out && step.run(alternative)?).then_some(()))
+                })?;
+                Ok(taken.is_some())
+            }
+            Mst::When { arms, otherwise, index } => {
+                match (
+                    self.find(index, arms.len(), Order::Written, |step, arm| step.fire(&arms[arm]))?,
+                    otherwise,
+                ) {
+                    (Some(was_enabled), _) => Ok(was_enabled),
+                    (None, Some(otherwise)) => self.run(otherwise),
+                    (None, None) => Ok(false),
                 }
-                otherwise.as_ref().map_or(Ok(false), |otherwise| self.run(otherwise))
             }
         }
     }
@@ -44,26 +56,34 @@ impl<M: Modules> Step<'_, M> {
         self.state.picking == Picking::Literal
     }
 
-    fn choose(&mut self, number: usize, alternatives: &[Mst]) -> Outcome<bool, M> {
-        self.state.turns[number].begin_visit();
-        while let Some(index) = self.state.turns[number].next(&mut self.state.random) {
-            if self.run(&alternatives[index])? || self.is_literal() {
-                return Ok(true);
+    fn choose(&mut self, number: usize, alternatives: &[Mst], index: &Index) -> Outcome<bool, M> {
+        let take = |step: &mut Self, alternative: usize| {
+            let outcome =
+                step.run(&alternatives[alternative]).map(|was_enabled| was_enabled || step.is_literal());
+            if !matches!(outcome, Ok(false)) {
+                step.state.turns[number].end_wait(alternative);
+            }
+            outcome
+        };
+        let order = Order::Shuffled(self.state.random.bits());
+        if let Some(Waiter { alternative, is_overdue }) = self.state.turns[number].visit() {
+            let is_enabled = if self.is_literal() {
+                Ok(true)
+            } else {
+                self.reaches(&alternatives[alternative], Goal::Enabled)
+            };
+            if !matches!(is_enabled, Ok(true)) {
+                self.state.turns[number].end_wait(alternative);
+            }
+            if is_enabled? && is_overdue {
+                return take(self, alternative);
             }
         }
-        Ok(false)
-    }
-
-    fn first(&mut self, alternatives: &[Mst]) -> Outcome<bool, M> {
-        for alternative in alternatives {
-            if self.is_literal() && !self.reaches(alternative, Goal::Enabled)? {
-                continue;
-            }
-            if self.run(alternative)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let index = if self.is_literal() { &None } else { index };
+        let taken = self.find(index, alternatives.len(), order, |step, alternative| {
+            Ok(take(step, alternative)?.then_some(()))
+        })?;
+        Ok(taken.is_some())
     }
 
     /// `None` if the query has no answer.

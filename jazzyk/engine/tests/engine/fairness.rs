@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jazzyk_engine::Picking;
 
-use crate::rig::Rig;
+use crate::rig::{Deed, Rig};
 
 const BOTH: [Picking; 2] = [Picking::Enabled, Picking::Literal];
 
@@ -65,6 +65,24 @@ fn every_combination_of_picks_is_as_likely() {
     let rig = Rig::new(&format!("{{ {0} }}, {{ {0} }}, {{ {1} }}", choice(2), choice(3)));
     for picking in BOTH {
         assert_uniform(&rig.sayings(picking, 4, 60_000), 12);
+    }
+}
+
+#[test]
+fn an_alternative_that_is_seldom_enabled_is_not_favoured_whatever_its_rhythm() {
+    let rig = Rig::on::<false>(
+        "notify m on finalize [{ 0 }] when has m [{ 0 }] then say m [{ 1 }] ; say m [{ 2 }]",
+    );
+    for period in 2..=64 {
+        let (mut stepper, mut mind) = rig.start(Picking::Enabled, period);
+        let mut wins = 0;
+        for _ in 0..400 {
+            (1..period).for_each(|_| drop(mind.step(&mut stepper)));
+            mind.flip_from_outside();
+            wins += usize::from(mind.step(&mut stepper).0 == [Deed::Say(1)]);
+            mind.flip_from_outside();
+        }
+        assert!((150..=260).contains(&wins), "{wins} of 400 when enabled at one visit in {period}");
     }
 }
 

@@ -4,4 +4,5 @@ mod calculus;
 mod fairness;
 mod programs;
 mod rig;
+mod shortcuts;
 mod yields;

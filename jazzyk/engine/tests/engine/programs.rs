@@ -75,6 +75,20 @@ impl Generator {
         }
     }
 
+    /// A choice, a `first` or an `else when` chain with enough rules to be sifted.
+    pub fn rule_set(&mut self) -> String {
+        let rules = (0..4 + self.random.below(8)).map(|_| {
+            let query = self.query(1);
+            format!("when {query} then {{ {} }}", self.mst(2, &query.variables(&[].into())))
+        });
+        let rules: Vec<_> = rules.collect();
+        match self.random.below(4) {
+            0 => format!("first {{ {} }}", rules.join(" ; ")),
+            1 => rules.join(" else "),
+            _ => rules.join(" ; "),
+        }
+    }
+
     pub fn mst(&mut self, depth: u32, bound: &BTreeSet<char>) -> Mst {
         let variables = Vec::from_iter(bound.iter().copied());
         match self.random.below(if depth == 0 { 12 } else { 48 }) {

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use jazzyk_engine::{Call, Event, Modules, Picking, Program, Stepper, Stop, Surroundings, check};
+use jazzyk_engine::{Call, Event, Modules, Picking, Program, Sifter, Stepper, Stop, Surroundings, check};
 use jazzyk_sdk::host::{self, Failed, Instance, Level, ModuleType, Services, Sink};
 use jazzyk_sdk::{
-    About, Answers, Error, Formula, Host, Module, Operator, Result, Role, Scope, Settings, Stream, Value,
-    Variable,
+    About, Answers, Error, Formula, Host, Module, Operator, Result, Role, Scope, Settings, Sieve, Stream,
+    Value, Variable,
 };
 use jazzyk_syntax::{Environment, File, Limits, Span};
 
-struct Bits(u8);
+/// If `CLEVER`, it has the engine sift and remember.
+struct Bits<const CLEVER: bool>(u8);
 
 #[derive(Clone, Copy)]
 enum Operand {
@@ -21,10 +22,12 @@ enum Operand {
     Output,
 }
 
-impl Module for Bits {
-    const ABOUT: About = About::new("bits", "")
-        .queries(&[Operator::new("has", "")])
-        .updates(&[Operator::new("flip", ""), Operator::new("say", "")]);
+const PLAIN: About = About::new("bits", "")
+    .queries(&[Operator::new("has", "")])
+    .updates(&[Operator::new("flip", ""), Operator::new("say", "")]);
+
+impl<const CLEVER: bool> Module for Bits<CLEVER> {
+    const ABOUT: About = if CLEVER { PLAIN.self_contained() } else { PLAIN };
     type Configuration = ();
     /// With whether it flips.
     type Handle = (Operand, bool);
@@ -49,7 +52,18 @@ impl Module for Bits {
         Ok((operand, formula.operator == "flip"))
     }
 
-    fn initialize(_: &(), _: &mut jazzyk_sdk::Call) -> Result<Bits> {
+    fn sieve(_: &mut (), guards: &[&Self::Handle]) -> Option<Sieve<Self>> {
+        let needs =
+            guards.iter().map(|guard| if let Operand::Number(member) = guard.0 { 1 << member } else { 7 });
+        let needs: Vec<u8> = needs.collect();
+        CLEVER.then_some(Box::new(move |bits, candidates| {
+            let kept = (0..needs.len() as u32).rev().filter(|&guard| bits.0 & needs[guard as usize] != 0);
+            candidates.keep(&kept.collect::<Vec<_>>());
+            Ok(())
+        }))
+    }
+
+    fn initialize(_: &(), _: &mut jazzyk_sdk::Call) -> Result<Self> {
         Ok(Bits(0))
     }
 
@@ -156,13 +170,17 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(text: &str) -> Rig {
+        Rig::on::<true>(text)
+    }
+
+    pub fn on<const CLEVER: bool>(text: &str) -> Rig {
         let file =
             File::decode("test.jz".into(), format!("declare module m as bits\n{text}").as_bytes()).unwrap();
         let (source, _) = jazzyk_syntax::expand(file, &[], Limits::default(), &mut Outside);
         let (tree, problems) = jazzyk_syntax::parse(&source, Limits::default());
         assert!(!problems.iter().any(|problem| problem.is_error()), "{text}: {problems:?}");
-        let bits = Arc::new(ModuleType::linked(jazzyk_sdk::table::<Bits>()).unwrap());
-        let mut offer = Offer(vec![("bits".into(), bits)], host::link(Arc::new(Outside), 10));
+        let bits = Arc::new(ModuleType::linked(jazzyk_sdk::table::<Bits<CLEVER>>()).unwrap());
+        let mut offer = Offer(vec![("bits".into(), bits)], host::link(Arc::new(Outside), 10, false));
         let checked = check(&source, &tree, &[], &mut offer);
         let program = checked.program.unwrap_or_else(|| panic!("{text}: {:?}", checked.diagnostics));
         Rig { program, text: source.text().into(), host: offer.1 }
@@ -175,7 +193,10 @@ impl Rig {
         for call in &module.on_initialize {
             instance.update(&call.handle, &[], &mut Outside).unwrap();
         }
-        (Stepper::new(&self.program, picking, seed, 1000), Mind { rig: self, instance, done: Vec::new() })
+        (
+            Stepper::new(&self.program, picking, seed, 1000),
+            Mind { rig: self, instance, done: Vec::new(), queries: 0 },
+        )
     }
 
     /// What each of so many steps says.
@@ -197,9 +218,16 @@ pub struct Mind<'a> {
     rig: &'a Rig,
     instance: Instance,
     done: Vec<Deed>,
+    pub queries: usize,
 }
 
 impl Mind<'_> {
+    /// Changes the state as a world would, by the program's notification on finalize.
+    pub fn flip_from_outside(&mut self) {
+        let rig = self.rig;
+        self.update(&rig.program.modules[0].on_finalize[0], &[]).unwrap();
+    }
+
     /// What a step did, and whether the agent may rest after it.
     pub fn step(&mut self, stepper: &mut Stepper) -> (Vec<Deed>, bool) {
         let outcome = stepper.step(&self.rig.program, self);
@@ -212,11 +240,16 @@ impl Modules for Mind<'_> {
     type Error = Failed;
 
     fn query(&mut self, call: &Call, bindings: &[Value], sink: &mut Sink) -> Result<(), Failed> {
+        self.queries += 1;
         self.instance.query(&call.handle, &call.arguments(bindings), sink, &mut Outside)
     }
 
     fn update(&mut self, call: &Call, bindings: &[Value]) -> Result<(), Failed> {
         self.instance.update(&call.handle, &call.arguments(bindings), &mut Outside)
+    }
+
+    fn sift(&mut self, sifter: &Sifter, kept: &mut Vec<u32>) -> Result<(), Failed> {
+        self.instance.sift(&sifter.sieve, kept, &mut Outside)
     }
 
     fn observe(&mut self, event: Event) {

@@ -38,6 +38,8 @@ pub struct LoadOptions {
     pub allow_shell: bool,
     pub overrides: Vec<Override>,
     pub limits: Limits,
+    /// Keep what modules say for the trace.
+    pub trace: bool,
 }
 
 /// A program that passed the check.
@@ -70,10 +72,10 @@ pub fn load(
     let source = Arc::new(source);
     let work = {
         let (source, control) = (Arc::clone(&source), Arc::clone(&control));
-        let (overrides, types) = (options.overrides.clone(), registry.types());
+        let (overrides, types, trace) = (options.overrides.clone(), registry.types(), options.trace);
         move |worker| {
             let (tree, mut diagnostics) = jazzyk_syntax::parse(&source, limits.syntax);
-            let host = link(Arc::clone(&control), limits.syntax.nesting);
+            let host = link(Arc::clone(&control), limits.syntax.nesting, trace);
             let mut checking = Checking { types, host, control, worker, limits };
             let mut checked = jazzyk_engine::check(&source, &tree, &overrides, &mut checking);
             diagnostics.append(&mut checked.diagnostics);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jazzyk_engine::{Call, Event, Modules, Program};
+use jazzyk_engine::{Call, Event, Modules, Program, Sifter};
 use jazzyk_sdk::host::{Failed, Instance, Level, Services, Sink};
 use jazzyk_sdk::{Error, Random, Value};
 use jazzyk_syntax::{Diagnostic, Severity, Span};
@@ -18,6 +18,7 @@ pub(super) struct Calls<'a> {
     pub shared: &'a Shared,
     pub program: &'a Program,
     pub instances: Vec<Arc<Instance>>,
+    pub is_self_contained: Vec<bool>,
     worker: Worker,
     pub mailbox: Mailbox,
 }
@@ -36,6 +37,7 @@ pub(super) struct Mailbox {
 #[derive(Clone, Copy)]
 pub(super) enum Subject<'a> {
     Module(usize),
+    Sift(&'a Sifter),
     Update(&'a Call),
     Query(&'a Call, &'a [Value]),
 }
@@ -51,6 +53,7 @@ impl Subject<'_> {
     fn place(&self, program: &Program) -> (usize, Span, Option<Span>) {
         match *self {
             Subject::Module(module) => (module, program.modules[module].span, None),
+            Subject::Sift(sifter) => (sifter.module, sifter.span, None),
             Subject::Update(call) | Subject::Query(call, _) => (call.module, call.span, Some(call.formula)),
         }
     }
@@ -66,7 +69,10 @@ impl<'a> Calls<'a> {
         let mut chance = Random::new(shared.options.seed);
         chance.absorb(0);
         let mailbox = Mailbox { chance, input: Vec::new(), end: None, errors: Vec::new() };
-        Calls { shared, program: &shared.loaded.program, instances: Vec::new(), worker, mailbox }
+        let program = &shared.loaded.program;
+        let is_self_contained =
+            program.modules.iter().map(|it| it.configuration.module().is_self_contained).collect();
+        Calls { shared, program, instances: Vec::new(), is_self_contained, worker, mailbox }
     }
 
     /// `call` gets the instances so far.
@@ -128,6 +134,17 @@ impl Modules for Calls<'_> {
         self.make(Subject::Update(call), |instances, services| {
             instances[call.module].update(&call.handle, &call.arguments(bindings), services)
         })
+    }
+
+    #[inline]
+    fn sift(&mut self, sifter: &Sifter, kept: &mut Vec<u32>) -> Result<(), Fault> {
+        self.make(Subject::Sift(sifter), |instances, services| {
+            instances[sifter.module].sift(&sifter.sieve, kept, services)
+        })?;
+        if self.shared.options.trace {
+            self.shared.trace_sifting(sifter, kept.len());
+        }
+        Ok(())
     }
 
     #[inline]

@@ -21,7 +21,7 @@ pub(super) fn live(calls: &mut Calls<'_>) -> Ending {
 
 fn initialize(calls: &mut Calls<'_>) -> Result<(), Fault> {
     let shared = calls.shared;
-    let host = link(Arc::clone(&shared.control), shared.loaded.limits.syntax.nesting);
+    let host = link(Arc::clone(&shared.control), shared.loaded.limits.syntax.nesting, shared.options.trace);
     for (index, module) in calls.program.modules.iter().enumerate() {
         shared.control.look_afresh();
         let instance = calls
@@ -102,20 +102,29 @@ fn for_each_module(
 }
 
 fn cycle(calls: &mut Calls<'_>, index: usize) -> Result<(), Fault> {
-    let subject = Subject::Module(index);
-    calls.mailbox.input.clear();
-    calls.make(subject, |instances, services| instances[index].notify(Event::Receive, services))?;
-    let input = std::mem::take(&mut calls.mailbox.input);
-    let outcome = calls.make(subject, |instances, services| instances[index].cycle(&input, services));
-    calls.mailbox.input = input;
-    outcome?;
+    if !calls.is_self_contained[index] {
+        take_input(calls, index)?;
+    }
     match &calls.program.modules[index].on_cycle[..] {
         [] => Ok(()),
         notifications => calls.notify(&Arc::clone(&calls.instances[index]), notifications),
     }
 }
 
+fn take_input(calls: &mut Calls<'_>, index: usize) -> Result<(), Fault> {
+    let subject = Subject::Module(index);
+    calls.mailbox.input.clear();
+    calls.make(subject, |instances, services| instances[index].notify(Event::Receive, services))?;
+    let input = std::mem::take(&mut calls.mailbox.input);
+    let outcome = calls.make(subject, |instances, services| instances[index].cycle(&input, services));
+    calls.mailbox.input = input;
+    outcome
+}
+
 fn end_step(calls: &mut Calls<'_>, index: usize) -> Result<(), Fault> {
+    if calls.is_self_contained[index] {
+        return Ok(());
+    }
     calls
         .make(Subject::Module(index), |instances, services| instances[index].notify(Event::EndStep, services))
 }

@@ -91,6 +91,9 @@ impl Pace {
 }
 
 fn waiting(calls: &mut Calls<'_>, module: usize) -> Result<Waiting, Fault> {
+    if calls.is_self_contained[module] {
+        return Ok(Waiting::Nothing);
+    }
     calls.make(Subject::Module(module), |instances, services| instances[module].waiting(services))
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Arguments;
 
-use jazzyk_engine::{Call, Event};
+use jazzyk_engine::{Call, Event, Sifter};
 use jazzyk_sdk::Value;
 use jazzyk_syntax::{Diagnostic, Place, Span};
 
@@ -56,6 +56,13 @@ impl Shared {
         if self.options.trace {
             self.trace_line("ask", call.span, &format!("{} => error", given(call, bindings)));
         }
+    }
+
+    #[cold]
+    pub(super) fn trace_sifting(&self, sifter: &Sifter, kept: usize) {
+        let (place, guards) = (self.loaded.source.position(sifter.span), sifter.guards());
+        let module = &self.loaded.program.modules[sifter.module].name;
+        self.trace(format_args!("  {place}: sift {guards} guards on {module} => {kept} worth asking"));
     }
 
     fn trace_line(&self, verb: &str, span: Span, rest: &str) {

@@ -68,6 +68,7 @@ pub(super) enum Purpose<'a, 'b> {
     Other,
     Prepare(&'a mut Names),
     Query { sink: &'a mut Sink<'b>, outputs: usize },
+    Sift { kept: &'a mut Vec<u32>, guards: usize },
 }
 
 #[repr(C)]
@@ -103,6 +104,7 @@ static SERVICES: raw::Services = raw::Services {
     chance,
     deliver,
     end_run,
+    keep,
 };
 
 /// # Safety
@@ -218,6 +220,21 @@ unsafe extern "C" fn answer(call: *mut raw::Call, values: *const Value) -> bool 
     }
     sink.count += 1;
     sink.count < sink.wanted
+}
+
+unsafe extern "C" fn keep(call: *mut raw::Call, data: *const u32, len: usize) {
+    // SAFETY: the module passes back our own call, and lends the indexes.
+    let (frame, indexes) = unsafe { (frame(call), Slice { data, len }.items()) };
+    let Purpose::Sift { kept, guards } = &mut frame.purpose else { return };
+    for &index in indexes {
+        if index as usize >= *guards {
+            frame.failed = true;
+            return frame
+                .services
+                .report(Level::Error, Error::new("the module kept a guard that its sieve lacks"));
+        }
+        kept.push(index);
+    }
 }
 
 unsafe extern "C" fn chance(call: *mut raw::Call) -> u64 {

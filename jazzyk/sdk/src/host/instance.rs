@@ -64,6 +64,14 @@ pub struct Handle {
     outputs: usize,
 }
 
+/// Rules out many of a choice's guards in one call.
+pub struct Sieve {
+    // Declared first, so that it is freed before its configuration.
+    owned: Owned,
+    configuration: Arc<Configuration>,
+    guards: usize,
+}
+
 impl Configuration {
     /// # Panics
     /// Unless there is a value for each of the module's settings.
@@ -148,6 +156,35 @@ impl Configuration {
         })?;
         let (inputs, outputs) = (names.inputs.len(), names.outputs.len());
         Ok(Handle { owned, configuration: Arc::clone(self), inputs, outputs })
+    }
+
+    /// # Panics
+    /// If a guard is another configuration's.
+    pub fn prepare_sieve(
+        self: &Arc<Self>,
+        guards: &[&Handle],
+        host: &Host,
+        services: &mut dyn Services,
+    ) -> Result<Option<Sieve>, Failed> {
+        assert!(guards.iter().all(|guard| Arc::ptr_eq(&guard.configuration, self)));
+        let Some(prepare) = self.module.table.prepare_sieve else { return Ok(None) };
+        let handles: Vec<_> = guards.iter().map(|guard| guard.owned.object).collect();
+        let configuration = self.lock();
+        // SAFETY: the configuration is locked, and the handles are its own.
+        let mut owned = Owned::make(
+            self.module.table.free_sieve,
+            host,
+            services,
+            Purpose::Other,
+            |call, sieve| unsafe {
+                prepare(call, configuration.object, handles.as_ptr(), handles.len(), sieve)
+            },
+        )?;
+        if owned.object.is_null() {
+            owned.free = None;
+            return Ok(None);
+        }
+        Ok(Some(Sieve { owned, configuration: Arc::clone(self), guards: guards.len() }))
     }
 
     pub fn initialize(
@@ -256,6 +293,25 @@ impl Instance {
         services: &mut dyn Services,
     ) -> Result<(), Failed> {
         self.operate(self.table().update, handle, arguments, Purpose::Other, services)
+    }
+
+    /// Appends the indexes of the guards that may have an answer.
+    ///
+    /// # Panics
+    /// If the sieve is another configuration's.
+    #[inline]
+    pub fn sift(
+        &self,
+        sieve: &Sieve,
+        kept: &mut Vec<u32>,
+        services: &mut dyn Services,
+    ) -> Result<(), Failed> {
+        assert!(Arc::ptr_eq(&sieve.configuration, &self.configuration));
+        let sift = self.table().sift.ok_or(Failed)?;
+        // SAFETY: the sieve is this module's, and `call` gives sole use of the instance.
+        self.call(services, Purpose::Sift { kept, guards: sieve.guards }, |call, instance| unsafe {
+            sift(call, instance, sieve.owned.object)
+        })
     }
 
     #[inline]

@@ -27,6 +27,7 @@ pub struct ModuleType {
     pub name: String,
     pub help: String,
     pub is_body: bool,
+    pub is_self_contained: bool,
     queries: Vec<OperatorInfo>,
     updates: Vec<OperatorInfo>,
     settings: Vec<SettingInfo>,
@@ -83,6 +84,7 @@ impl ModuleType {
                 name: table.type_name.lossy().into(),
                 help: table.help.lossy().into(),
                 is_body: table.flags & raw::BODY != 0,
+                is_self_contained: table.flags & raw::SELF_CONTAINED != 0,
                 queries: operators(table.queries),
                 updates: operators(table.updates),
                 settings: settings(&table)?,
@@ -90,6 +92,11 @@ impl ModuleType {
         };
         let faults = [
             (module.name.is_empty(), "has no type name"),
+            (module.is_body && module.is_self_contained, "says that a body is self-contained"),
+            (
+                module.table.prepare_sieve.is_some() && module.table.sift.is_none(),
+                "has `prepare_sieve` but no `sift`",
+            ),
             (module.table.prepare.is_none(), "has no `prepare`"),
             (
                 !module.queries.is_empty() && module.table.query.is_none(),

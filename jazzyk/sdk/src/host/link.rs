@@ -18,10 +18,11 @@ struct Link<A> {
     agent: Arc<A>,
 }
 
-pub fn link<A: Agent>(agent: Arc<A>, max_nesting: usize) -> Host {
+pub fn link<A: Agent>(agent: Arc<A>, max_nesting: usize, tracing: bool) -> Host {
     let table = raw::Host {
         size: size_of::<raw::Host>(),
         max_nesting,
+        tracing,
         retain: retain::<A>,
         release: release::<A>,
         print: print::<A>,

@@ -8,7 +8,7 @@ mod library;
 mod link;
 
 pub use frame::{Failed, Level, Services, Sink};
-pub use instance::{Configuration, Event, Handle, Instance};
+pub use instance::{Configuration, Event, Handle, Instance, Sieve};
 pub use library::{BadTable, ModuleType, OperatorInfo, SettingInfo};
 pub use link::{Agent, link};
 
