@@ -4,6 +4,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 # Other people's test sets, which the project does not hold.
 DATA ?= ../shared/data
 LINTERS := target/tools/linters
+PEERS := target/tools/peers
 
 export JAZZYK_BUILT := $(TARGET)/release
 
@@ -30,8 +31,11 @@ lint: $(LINTERS)
 	$(LINTERS)/bin/ruff format --check .
 	PYTHONPATH=$(LINTERS) python3 -m mypy
 
-bench: build
-	python3 tests/bench/load.py $(JAZZYK_BUILT)/jazzyk
+bench: build $(PEERS)
+	PYTHONPATH=$(PEERS) python3 tests/bench/bench.py $(JAZZYK_BUILT)/jazzyk $(ONLY)
 
 $(LINTERS):
 	.cargo/pip-install $@ ruff==0.17.8 mypy==2.5.0
+
+$(PEERS):
+	.cargo/pip-install $@ 'clingo>=5.8,<6' 'clipspy>=1,<2'

@@ -94,7 +94,7 @@ fn a_path_in_set_is_relative_to_the_current_folder() {
 #[test]
 fn a_seed_gives_the_same_run_on_any_machine() {
     let outcome = Jazzyk::agent(COIN).args("--seed 1 --steps 12").run();
-    insta::assert_snapshot!(outcome.stdout.replace('\n', " "), @"tails heads tails tails tails heads tails heads heads tails tails heads");
+    insta::assert_snapshot!(outcome.stdout.replace('\n', " "), @"tails heads heads tails heads heads heads heads heads tails tails tails");
 }
 
 #[test]

@@ -12,5 +12,6 @@ mod limits;
 mod plugins;
 mod public_sets;
 mod rhai;
+mod shortcuts;
 mod socket;
 mod stopping;

@@ -1,19 +1,9 @@
 //! Modules in libraries: a C one against the header, and each way that loading or calling one can fail.
 
-use std::process::Command;
+use jazzyk_tests::{Jazzyk, built};
 
-use jazzyk_tests::{Jazzyk, built, root};
-
-/// Builds `fixtures/probe.c` as `libprobe.so` in the agent's folder.
 fn with_probe_built(jazzyk: Jazzyk, flags: &[&str]) -> Jazzyk {
-    let mut cc = Command::new("cc");
-    cc.args(["-std=c11", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o"])
-        .arg(jazzyk.folder().join("libprobe.so"));
-    cc.arg("-I")
-        .arg(root().join("jazzyk/sdk/include"))
-        .arg(root().join("tests/fixtures/probe.c"))
-        .args(flags);
-    assert!(cc.status().unwrap().success());
+    jazzyk.build_library("probe", flags);
     jazzyk.args("--module probe=libprobe.so")
 }
 

@@ -71,6 +71,20 @@ impl Jazzyk {
         self
     }
 
+    /// Builds `tests/fixtures/NAME.c` as `libNAME.so` in the folder.
+    pub fn build_library(&self, name: &str, flags: &[&str]) -> PathBuf {
+        let library = self.folder().join(format!("lib{name}.so"));
+        let mut cc = Command::new("cc");
+        cc.args(["-std=c11", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o"])
+            .arg(&library)
+            .args(flags);
+        cc.arg("-I")
+            .arg(root().join("jazzyk/sdk/include"))
+            .arg(root().join(format!("tests/fixtures/{name}.c")));
+        assert!(cc.status().unwrap().success());
+        library
+    }
+
     pub fn arg(mut self, argument: impl AsRef<std::ffi::OsStr>) -> Jazzyk {
         self.command.arg(argument);
         self

@@ -31,6 +31,23 @@ struct Cursor {
     count: usize,
 }
 
+/// The rows of a union so far: those from `first` on in its output.
+struct Seen {
+    first: usize,
+    width: usize,
+    hashed: HashSet<Vec<Value>>,
+}
+
+impl Seen {
+    /// Whether the last row repeats an earlier one. The first few are searched in place, which allocates nothing.
+    fn has_last_row(&mut self, out: &[Value]) -> bool {
+        const SEARCHED: usize = 16;
+        let (earlier, last) = out[self.first..].split_at(out.len() - self.first - self.width);
+        earlier.chunks(self.width).take(SEARCHED).any(|row| row == last)
+            || earlier.len() >= SEARCHED * self.width && !self.hashed.insert(last.to_vec())
+    }
+}
+
 enum Failure<E> {
     Module(E),
     TooMany,
@@ -170,7 +187,7 @@ impl<M: Modules> Step<'_, M> {
     fn union(&mut self, sides: &[Side], width: usize, wanted: usize, out: &mut Vec<Value>) -> Count<M> {
         // With no variable in common there is only one distinct answer.
         let wanted = if width == 0 { 1 } else { wanted };
-        let mut seen: HashSet<Vec<Value>> = HashSet::default();
+        let mut seen = Seen { first: out.len(), width, hashed: HashSet::default() };
         let mut values = self.buffer();
         let mut count = 0;
         'sides: for side in sides {
@@ -181,7 +198,7 @@ impl<M: Modules> Step<'_, M> {
                 out.extend(
                     side.shared.iter().map(|column| take(&mut values[row * side.query.width + column])),
                 );
-                if wanted > 1 && !seen.insert(out[start..].to_vec()) {
+                if count > 0 && seen.has_last_row(out) {
                     out.truncate(start);
                     continue;
                 }
