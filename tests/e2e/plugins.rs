@@ -105,6 +105,13 @@ fn a_newer_interface_is_refused() {
 }
 
 #[test]
+fn the_functions_past_the_end_of_a_shorter_table_are_left_out() {
+    let jazzyk =
+        with_probe_built(Jazzyk::agent("quit probe [{ }]"), &["-DSIZE=offsetof(jz_module, destroy)"]);
+    jazzyk.run().prints("probe finalized\n").has_status(0);
+}
+
+#[test]
 fn a_library_wins_over_a_built_in_and_is_found_on_the_module_path() {
     let listing = Jazzyk::default()
         .file("lib/libmine.so", std::fs::read(built().join("libjzclock.so")).unwrap())

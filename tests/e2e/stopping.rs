@@ -8,11 +8,13 @@ use crate::plugins::with_probe;
 
 const WITH_FINALIZE: &str =
     "declare module last as rhai\nnotify last on finalize [{ print(\"finalized\") }]\n";
-const ENDLESS: [&str; 3] = [
+const ENDLESS: [&str; 4] = [
     "update rhai [{ loop { try { loop {} } catch {} } }]",
     "add asp [{ p(0). p(X+1) :- p(X). }], when |=asp [{ p(1) }] then skip",
     // Grounding that derives nothing gives clingo no moment to be interrupted.
     "add asp [{ n(1..2000). q :- n(A), n(B), n(C), n(D), A+B+C+D < 0. }], when |=asp [{ q }] then skip",
+    "add plain [{ n(1..3000). q :- n(A), n(B), n(C), A+B+C < 0. }], when |=plain [{ q }] then skip \
+     declare module plain as asp (engine = \"clingo\")",
 ];
 
 fn endless(mst: &str) -> Jazzyk {
@@ -34,7 +36,7 @@ fn a_signal_ends_a_sleeping_agent_after_finalize() {
     let program = format!(
         "{WITH_FINALIZE}notify clock on initialize [{{ t, 1e9 }}] notify io on initialize [{{ up }}] when due clock [{{ t }}] then exit"
     );
-    for (signal, status) in [(Signal::INT, 130), (Signal::TERM, 143)] {
+    for (signal, status) in [(Signal::INT, 130), (Signal::TERM, 143), (Signal::HUP, 129)] {
         interrupted(Jazzyk::agent(&program).spawn(), signal).prints("up\nfinalized\n").has_status(status);
     }
 }
@@ -127,6 +129,36 @@ fn a_resting_agent_is_never_scheduled() {
     assert!((0..20).any(|_| is_still()), "it keeps waking");
     agent.type_in("awake\n");
     agent.wait().prints("up\nawake\n").has_status(0);
+}
+
+#[test]
+fn a_signal_ends_an_agent_whose_output_nobody_reads() {
+    let finalize = "notify io on finalize [{ bye }] notify rhai on finalize [{ print(1) }]";
+    for (mst, flags) in [("print io [{ x }]", ""), ("log io [{ x }]", ""), ("update rhai [{ 1 }]", "--trace")]
+    {
+        // The reader takes one line, and then holds the pipe open until the agent has gone.
+        let script = format!(
+            r#"mkfifo pipe; echo '{finalize} {mst}' | "$0" - {flags} > pipe 2>&1 &
+            exec 3< pipe; read line <&3; sleep 0.5; kill -TERM $!; wait $!"#
+        );
+        let folder = tempfile::tempdir().unwrap();
+        let mut shell = std::process::Command::new("timeout");
+        shell.args(["-s", "KILL", "30", "sh", "-c", &script]).arg(jazzyk_tests::built().join("jazzyk"));
+        assert_eq!(shell.current_dir(&folder).status().unwrap().code(), Some(143), "{mst}");
+    }
+}
+
+#[test]
+fn time_spent_suspended_does_not_count_against_a_call() {
+    let mut agent = with_probe("wait probe [{ }]").args("--max-call-time 1.5").spawn();
+    agent.next_line();
+    std::thread::sleep(Duration::from_millis(100));
+    agent.signal(Signal::STOP);
+    std::thread::sleep(Duration::from_secs(2));
+    agent.signal(Signal::CONT);
+    std::thread::sleep(Duration::from_millis(100));
+    agent.signal(Signal::INT);
+    assert_eq!(agent.wait().has_status(130).stderr, "");
 }
 
 #[test]

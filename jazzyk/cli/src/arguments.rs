@@ -1,10 +1,14 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use jazzyk_runtime::{Input, Limits, LoadOptions, Override, Rate};
+use jazzyk_syntax::closest;
+
+use crate::terminal::complain;
 
 const STATUSES: &str = "Status: the agent's own `exit N`; 0 for a normal end; 1 for an error in the run; \
                         2 for a wrong call or a program that fails `check`; 130 after Ctrl-C.";
@@ -17,6 +21,7 @@ const STATUSES: &str = "Status: the agent's own `exit N`; 0 for a normal end; 1 
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
+    // Only here for `--help` to show its flags.
     #[command(flatten)]
     run: Option<Run>,
 }
@@ -112,9 +117,40 @@ struct LimitFlags {
     max_answers: Option<std::num::NonZeroUsize>,
 }
 
+/// Puts in the `run` that may be left out, so that a mistake is explained in terms of that command.
 pub fn parse() -> Command {
-    let Arguments { command, run } = Arguments::parse();
-    command.or(run.map(Command::Run)).expect("clap demands a command or a file")
+    let mut words: Vec<_> = std::env::args_os().collect();
+    let mut definition = Arguments::command();
+    definition.build();
+    let commands = || definition.get_subcommands().map(clap::Command::get_name);
+    if let Some(first) = words.get(1).map(|word| word.to_string_lossy().into_owned()) {
+        let is_own_flag = ["-h", "--help", "-V", "--version"].contains(&first.as_str());
+        if !is_own_flag && !commands().any(|name| name == first) {
+            let is_word = first.chars().all(char::is_alphabetic) && !Path::new(&first).exists();
+            if let Some(meant) = closest(&first, commands()).filter(|_| is_word) {
+                refuse(format!("there is no command or file `{first}`"), format!("did you mean `{meant}`?"));
+            }
+            words.insert(1, "run".into());
+        }
+    }
+    let Arguments { command, .. } = Arguments::try_parse_from(&words).unwrap_or_else(|error| {
+        let stray = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+        if error.kind() == ErrorKind::UnknownArgument && !stray.starts_with('-') {
+            let cause = format!("`{stray}` is one file too many");
+            if words.iter().any(|word| word == "--trace") {
+                refuse(cause, "a file for the trace is written --trace=FILE".to_owned());
+            } else if words.iter().skip(2).any(|word| commands().any(|name| word == name)) {
+                refuse(cause, "the command comes before any flag".to_owned());
+            }
+        }
+        error.exit()
+    });
+    command.expect("there is a command by now")
+}
+
+fn refuse(cause: String, fix: String) -> ! {
+    complain(cause, Some(fix));
+    std::process::exit(crate::commands::REFUSED)
 }
 
 impl Program {

@@ -2,34 +2,21 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Write};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use jazzyk_runtime::{Agent, Console, Ending, LoadOptions, Loaded, Picking, Registry, RunOptions, Stopper};
-use jazzyk_sdk::{Table, table};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
+use jazzyk_runtime::{Agent, Console, Ending, LoadOptions, Loaded, Picking, RunOptions};
 
-use crate::arguments::{Check, Command, Libraries, Run};
+use crate::arguments::{Check, Command, Run};
 use crate::listing::listing;
+use crate::registry::registry;
+use crate::signals;
 use crate::terminal::{Terminal, complain, remark};
 
 const FAILED: i32 = 1;
-const REFUSED: i32 = 2;
-
-const BUILT_IN: &[&Table] = &[
-    table::<jazzyk_asp::Asp>(),
-    table::<jazzyk_clock::Clock>(),
-    table::<jazzyk_io::Io>(),
-    table::<jazzyk_rhai::Rhai>(),
-    table::<jazzyk_socket::Socket>(),
-];
-
-static STOPPER: OnceLock<Stopper> = OnceLock::new();
-/// The shell's status for the first signal that came.
-static SIGNALLED: OnceLock<i32> = OnceLock::new();
+pub const REFUSED: i32 = 2;
 
 pub fn execute(command: Command) -> i32 {
-    if let Err(error) = handle_signals() {
+    if let Err(error) = signals::listen() {
         complain(format!("cannot handle signals: {error}"), None);
         return FAILED;
     }
@@ -48,20 +35,6 @@ pub fn execute(command: Command) -> i32 {
     status.unwrap_or(REFUSED)
 }
 
-fn handle_signals() -> io::Result<()> {
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    std::thread::Builder::new().name("signals".to_owned()).spawn(move || {
-        for signal in signals.forever() {
-            let status = *SIGNALLED.get_or_init(|| 128 + signal);
-            match STOPPER.get() {
-                Some(stopper) => stopper.stop(),
-                None => std::process::exit(status),
-            }
-        }
-    })?;
-    Ok(())
-}
-
 fn show(text: &str) -> i32 {
     let mut output = io::stdout().lock();
     match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
@@ -71,17 +44,6 @@ fn show(text: &str) -> i32 {
         }
         _ => 0,
     }
-}
-
-fn registry(libraries: &Libraries) -> Option<Registry> {
-    let mut registry = Registry::default();
-    for table in BUILT_IN {
-        registry.link(table).expect("the SDK makes sound tables");
-    }
-    for (name, library) in &libraries.modules {
-        registry.load(name, library).map_err(|error| complain(error.to_string(), error.fix())).ok()?;
-    }
-    Some(registry)
 }
 
 fn load(arguments: &Check, trace: bool, console: &Arc<dyn Console>) -> Option<Loaded> {
@@ -109,7 +71,7 @@ fn run(arguments: &Run, console: &Arc<dyn Console>) -> Option<i32> {
         trace: arguments.trace.is_some(),
     };
     let agent = Agent::new(loaded, options, console);
-    STOPPER.get_or_init(|| agent.stopper());
+    signals::direct_to(agent.stopper());
     Some(match agent.run() {
         Ending::Exit(status) => status.into(),
         Ending::Done => 0,
@@ -122,6 +84,6 @@ fn run(arguments: &Run, console: &Arc<dyn Console>) -> Option<i32> {
             0
         }
         Ending::Failed => FAILED,
-        Ending::Stopped => SIGNALLED.get().copied().unwrap_or(FAILED),
+        Ending::Stopped => signals::status().unwrap_or(FAILED),
     })
 }

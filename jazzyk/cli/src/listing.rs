@@ -14,11 +14,11 @@ pub fn listing(registry: &Registry) -> String {
 }
 
 fn members(module: &ModuleType) -> String {
-    let queries = module.queries().iter().enumerate().map(|(index, operator)| {
+    let queries = module.queries.iter().enumerate().map(|(index, operator)| {
         ("query", format!("{}{}", operator.name, if index == 0 { " or |=" } else { "" }), &operator.help)
     });
-    let updates = module.updates().iter().map(|operator| ("update", operator.name.clone(), &operator.help));
-    let settings = module.settings().iter().map(|setting| ("setting", signature(setting), &setting.help));
+    let updates = module.updates.iter().map(|operator| ("update", operator.name.clone(), &operator.help));
+    let settings = module.settings.iter().map(|setting| ("setting", signature(setting), &setting.help));
     let rows: Vec<_> = queries.chain(updates).chain(settings).collect();
     let width = rows.iter().map(|(_, name, _)| name.chars().count()).max().unwrap_or(0);
     rows.iter().map(|(kind, name, help)| format!("  {kind:7}  {name:width$}  {help}\n")).collect()

@@ -3,9 +3,14 @@
 mod arguments;
 mod commands;
 mod listing;
+mod registry;
+mod signals;
 mod terminal;
 
 fn main() {
-    // `exit` skips freeing a program that may be large, and does not wait for an abandoned module.
-    std::process::exit(commands::execute(arguments::parse()));
+    let status = commands::execute(arguments::parse());
+    if jazzyk_runtime::has_abandoned_a_call() {
+        signal_hook::low_level::exit(status);
+    }
+    std::process::exit(status);
 }

@@ -1,12 +1,19 @@
 //! Standard output, standard error and the trace file.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jazzyk_runtime::{Console, Input};
 use jazzyk_sdk::Stream;
 use jazzyk_syntax::{Diagnostic, Place, Source};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{Errno, write};
+
+use crate::signals;
 
 #[derive(Default)]
 pub struct Terminal {
@@ -29,9 +36,33 @@ impl Terminal {
     }
 }
 
-/// In one write, and at once: lines from several writers stay whole, and a kill loses none.
-fn write_line(mut to: impl Write, line: &str) -> io::Result<()> {
-    to.write_all([line, "\n"].concat().as_bytes())
+/// Unbuffered: lines from several writers stay whole, and a kill loses none. It never blocks for long
+/// without looking up, so that a reader who has stopped cannot keep a signal from ending the run.
+fn write_line(to: impl AsFd, line: &str) -> io::Result<()> {
+    /// What a pipe that has room takes without blocking.
+    const PIPE_BUF: usize = 4096;
+    const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
+    static HAS_STALLED: AtomicBool = AtomicBool::new(false);
+    let line = [line, "\n"].concat();
+    let mut rest = line.as_bytes();
+    while !rest.is_empty() {
+        let is_ending = signals::status().is_some();
+        let patience = if HAS_STALLED.load(Relaxed) { Timespec::default() } else { PATIENCE };
+        let written = match poll(&mut [PollFd::new(&to, PollFlags::OUT)], Some(&patience)) {
+            Ok(0) if is_ending => {
+                HAS_STALLED.store(true, Relaxed);
+                return Ok(());
+            }
+            Ok(0) => Ok(0),
+            ready => ready.and_then(|_| write(&to, &rest[..rest.len().min(PIPE_BUF)])),
+        };
+        match written {
+            Ok(count) => rest = &rest[count..],
+            Err(Errno::INTR | Errno::AGAIN) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
 }
 
 impl Console for Terminal {

@@ -13,3 +13,4 @@ pub use jazzyk_engine::{Override, Picking};
 pub use limits::Limits;
 pub use load::{Input, LibraryError, LoadOptions, Loaded, Registry, expand, load};
 pub use run::{Agent, Ending, Rate, RunOptions};
+pub use watchdog::has_abandoned_a_call;

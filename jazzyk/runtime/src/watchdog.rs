@@ -19,6 +19,8 @@ use crate::Limits;
 use crate::control::{Control, lock};
 
 const TICK: Duration = Duration::from_millis(40);
+/// A longer gap between two looks means that the process was suspended, which is not the call's fault.
+const LONGEST_TICK: Duration = Duration::from_millis(250);
 /// After a stop, so that `finalize` usually sees the state of a whole step.
 const TIME_TO_END_STEP: Duration = Duration::from_millis(120);
 /// For a module's own `finalize` after a stop, before it is told to hurry.
@@ -26,6 +28,14 @@ const TIME_TO_FLUSH: Duration = Duration::from_millis(200);
 const GRACE_AFTER_STOP: Duration = Duration::from_millis(300);
 /// Longer, since freeing what a runaway call built can take a while.
 const GRACE_AFTER_LIMIT: Duration = Duration::from_secs(2);
+
+static HAS_ABANDONED: AtomicBool = AtomicBool::new(false);
+
+/// Whether a thread was left behind in a module. If so, the process must end without running static
+/// destructors, which that module may still depend on.
+pub fn has_abandoned_a_call() -> bool {
+    HAS_ABANDONED.load(SeqCst)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Interruption {
@@ -164,16 +174,18 @@ impl Watch {
 
     fn abandon(&self, beat: u64, why: Interruption) -> Lost {
         self.worker.fetch_add(1, SeqCst);
+        HAS_ABANDONED.store(true, SeqCst);
         let (module, span) = (self.module.load(Relaxed), self.span.load(Relaxed));
         self.beat.store(beat + 1, SeqCst);
         Lost::Stuck { module, span: Span { start: (span >> 32) as u32, end: span as u32 }, why }
     }
 }
 
-/// The call that the watchdog has seen at every look since `since`.
+/// The call that the watchdog has seen at every look for `age`.
 struct Sighting {
     beat: u64,
-    since: Instant,
+    age: Duration,
+    last_look: Instant,
     deadline: Option<(Instant, Interruption)>,
 }
 
@@ -195,7 +207,7 @@ pub(crate) fn supervise<T: Send + 'static>(
         });
     let thread = thread.map_err(Lost::NoThread)?;
 
-    let mut seen = Sighting { beat: 0, since: Instant::now(), deadline: None };
+    let mut seen = Sighting { beat: 0, age: Duration::ZERO, last_look: Instant::now(), deadline: None };
     loop {
         match receiver.try_recv() {
             Ok(result) => return Ok(result),
@@ -206,12 +218,13 @@ pub(crate) fn supervise<T: Send + 'static>(
         }
         let (now, beat, is_halted) = (Instant::now(), watch.beat.load(Acquire), watch.halt_if_due());
         if beat != seen.beat {
-            seen = Sighting { beat, since: now, deadline: None };
-        } else if watch.printing.load(Relaxed) > 0 {
-            seen.since = now;
+            seen = Sighting { beat, age: Duration::ZERO, last_look: now, deadline: None };
+        } else if watch.printing.load(Relaxed) == 0 {
+            seen.age += (now - seen.last_look).min(LONGEST_TICK);
         }
+        seen.last_look = now;
         if beat % 2 == 1 {
-            let age = now - seen.since;
+            let age = seen.age;
             if age >= limits.call_time && seen.deadline.is_none() {
                 watch.overdue.store(beat, Relaxed);
                 seen.deadline = Some((now + GRACE_AFTER_LIMIT, Interruption::TimeLimit));

@@ -142,7 +142,7 @@ typedef struct jz_services {
     /* 64 random bits from the run's seed. In a query they are the same for the same step, place and
      * bindings; elsewhere they are new each time. Take chance from nowhere else. */
     uint64_t (*chance)(jz_call *call);
-    /* In receive: appends to this step's input. */
+    /* In receive: appends to this step's input. In snapshot: appends to the snapshot. */
     void (*deliver)(jz_call *call, const uint8_t *data, size_t size);
     /* In a step: the run ends, with status 0, when this step has. */
     void (*end_run)(jz_call *call, jz_text why);
@@ -170,6 +170,7 @@ typedef struct jz_setting {
 } jz_setting;
 
 typedef struct jz_setting_value {
+    jz_text name;
     const jz_value *value; /* of the declared kind; NULL if not given and without a default */
     jz_text directory; /* what a path in it is relative to */
     jz_origin origin;
@@ -183,6 +184,7 @@ typedef struct jz_formula {
     uint32_t role;
     jz_origin origin; /* stays valid for the whole run */
     size_t operator_index; /* in `queries` for JZ_QUERY, otherwise in `updates` */
+    jz_text operator_name;
     bool has_list; /* whether the call lists its variables */
     const jz_text *listed;
     size_t listed_count;
@@ -215,8 +217,8 @@ typedef struct jz_module {
     const jz_setting *settings;
     size_t setting_count;
 
-    /* Optional. `values` has an entry for each setting. Must not connect to or start anything. */
-    bool (*configure)(jz_call *call, const jz_setting_value *values, void **configuration);
+    /* Optional. `values` has an entry for each setting, in order. Must not connect to or start anything. */
+    bool (*configure)(jz_call *call, const jz_setting_value *values, size_t count, void **configuration);
     /* Optional. Called after its handles are freed and its instances destroyed. */
     void (*free_configuration)(void *configuration);
     /* Optional. Shows each formula before any is prepared, for modules whose formulas declare names. */
@@ -259,6 +261,12 @@ typedef struct jz_module {
      * the present state with any arguments. Keeping too many only costs time. Changes no state. */
     bool (*sift)(jz_call *call, void *instance, const void *sieve);
     void (*free_sieve)(void *sieve);
+
+    /* Optional, both. Between steps: hands the whole state to `deliver`. Equal states give equal bytes. */
+    bool (*snapshot)(jz_call *call, void *instance);
+    /* Between steps: replaces the state with a snapshot of an instance of this type, perhaps from another
+     * process. The bytes may be damaged; where it fails, the state stays as it was. */
+    bool (*restore)(jz_call *call, void *instance, const uint8_t *snapshot, size_t size);
 } jz_module;
 
 #if defined(__GNUC__)

@@ -61,6 +61,8 @@ pub const fn table<M: Module>() -> &'static Table {
             prepare_sieve: Some(prepare_sieve::<M>),
             sift: Some(sift::<M>),
             free_sieve: Some(free::<Sieve<M>>),
+            snapshot: if M::ABOUT.has_snapshots { Some(snapshot::<M>) } else { None },
+            restore: if M::ABOUT.has_snapshots { Some(restore::<M>) } else { None },
         })
     }
 }
@@ -116,43 +118,54 @@ unsafe fn module<'a, M>(instance: Object) -> &'a mut M {
 }
 
 /// # Safety
-/// `formula` must be as the header describes, for a module of type `M`.
-unsafe fn read_formula<'a, M: Module>(formula: *const raw::Formula) -> Formula<'a> {
+/// `formula` must be as the header describes.
+unsafe fn read_formula<'a>(formula: *const raw::Formula) -> Formula<'a> {
     const ROLES: [Role; 5] = [Role::Query, Role::Update, Role::OnInitialize, Role::OnCycle, Role::OnFinalize];
-    // SAFETY: the caller's promise; the host's texts and the module's own are UTF-8.
+    // SAFETY: the caller's promise; the host's texts are UTF-8.
     unsafe {
         let formula = &*formula;
         let role = ROLES[formula.role as usize];
-        let operators = if role == Role::Query { M::ABOUT.queries } else { M::ABOUT.updates };
         let listed = formula.listed.items().iter().map(|name| name.trusted());
         Formula {
             text: formula.text.trusted(),
             role,
-            operator: operators[formula.operator_index].name.trusted(),
+            operator: formula.operator_name.trusted(),
             origin: formula.origin,
             listed: formula.has_list.then(|| listed.collect()),
         }
     }
 }
 
-unsafe extern "C" fn configure<M: Module>(
+/// # Safety
+/// The arguments must be as the header describes those of `configure`.
+pub(crate) unsafe fn configure_with<C>(
     call: *mut raw::Call,
-    values: *const raw::SettingValue,
+    values: Slice<raw::SettingValue>,
     configuration: *mut Object,
+    configure: impl FnOnce(&Settings<'_>, &mut Call<'_>) -> Result<C>,
 ) -> bool {
-    // SAFETY: the host passes a value for each setting, and a place for the result.
+    // SAFETY: the caller's promise.
     guarded(call, |mut call| unsafe {
-        let values = Slice { data: values, len: M::ABOUT.settings.len() }.items();
-        let settings = M::ABOUT.settings.iter().zip(values).map(|(setting, given)| {
+        let settings = values.items().iter().map(|given| {
             let directory = Path::new(given.directory.trusted());
             (
-                setting.name.trusted(),
+                given.name.trusted(),
                 SettingValue { value: given.value.as_ref(), directory, origin: given.origin },
             )
         });
-        *configuration = boxed(M::configure(&Settings(settings.collect()), &mut call)?);
+        *configuration = boxed(configure(&Settings(settings.collect()), &mut call)?);
         Ok(())
     })
+}
+
+unsafe extern "C" fn configure<M: Module>(
+    call: *mut raw::Call,
+    data: *const raw::SettingValue,
+    len: usize,
+    configuration: *mut Object,
+) -> bool {
+    // SAFETY: the host passes the values, and a place for the result.
+    unsafe { configure_with(call, Slice { data, len }, configuration, M::configure) }
 }
 
 unsafe extern "C" fn survey<M: Module>(
@@ -162,7 +175,7 @@ unsafe extern "C" fn survey<M: Module>(
 ) -> bool {
     // SAFETY: the configuration is ours, and gets one call at a time.
     guarded(call, |_| unsafe {
-        M::survey(&mut *configuration.cast(), &read_formula::<M>(formula));
+        M::survey(&mut *configuration.cast(), &read_formula(formula));
         Ok(())
     })
 }
@@ -176,7 +189,7 @@ unsafe extern "C" fn prepare<M: Module>(
     // SAFETY: the configuration is ours, and gets one call at a time.
     guarded(call, |call| unsafe {
         let mut scope = Scope { call, inputs: 0, outputs: 0 };
-        let handle = M::prepare(&mut *configuration.cast(), &read_formula::<M>(formula), &mut scope)?;
+        let handle = M::prepare(&mut *configuration.cast(), &read_formula(formula), &mut scope)?;
         *prepared = boxed(Prepared::<M> { handle, inputs: scope.inputs, outputs: scope.outputs });
         Ok(())
     })
@@ -292,6 +305,23 @@ unsafe extern "C" fn waiting<M: Module>(
 unsafe extern "C" fn finalize<M: Module>(call: *mut raw::Call, instance: Object) -> bool {
     // SAFETY: the instance is ours, and gets one call at a time.
     guarded(call, |mut call| unsafe { module::<M>(instance) }.finalize(&mut call))
+}
+
+pub(crate) unsafe extern "C" fn snapshot<M: Module>(call: *mut raw::Call, instance: Object) -> bool {
+    guarded(call, |mut call| {
+        // SAFETY: the instance is ours, and gets one call at a time.
+        unsafe { module::<M>(instance) }.snapshot(&mut call).map(|bytes| call.deliver(&bytes))
+    })
+}
+
+pub(crate) unsafe extern "C" fn restore<M: Module>(
+    call: *mut raw::Call,
+    instance: Object,
+    data: *const u8,
+    len: usize,
+) -> bool {
+    // SAFETY: the instance is ours and gets one call at a time; the bytes are lent for the call.
+    guarded(call, |mut call| unsafe { module::<M>(instance).restore(Slice { data, len }.items(), &mut call) })
 }
 
 unsafe extern "C" fn interrupt<M: Module>(instance: Object) {

@@ -1,6 +1,6 @@
 //! The trait that a module implements.
 
-use crate::{Answers, Call, Candidates, Formula, Result, Scope, Setting, Settings, Value, raw};
+use crate::{Answers, Call, Candidates, Error, Formula, Result, Scope, Setting, Settings, Value, raw};
 
 #[repr(C)]
 pub struct Operator {
@@ -27,6 +27,7 @@ pub struct About {
     pub settings: &'static [Setting],
     pub is_body: bool,
     pub is_self_contained: bool,
+    pub has_snapshots: bool,
 }
 
 impl About {
@@ -39,6 +40,7 @@ impl About {
             settings: &[],
             is_body: false,
             is_self_contained: false,
+            has_snapshots: false,
         }
     }
 
@@ -65,6 +67,11 @@ impl About {
     /// remember them, and does not call `receive`, `cycle`, `end_step` or `waiting`.
     pub const fn self_contained(self) -> About {
         About { is_self_contained: true, ..self }
+    }
+
+    /// It implements [`Module::snapshot`] and [`Module::restore`].
+    pub const fn with_snapshots(self) -> About {
+        About { has_snapshots: true, ..self }
     }
 }
 
@@ -151,6 +158,17 @@ pub trait Module: Sized + Send + 'static {
     /// Comes after the notifications on finalize, however the run ends.
     fn finalize(&mut self, _call: &mut Call<'_>) -> Result<()> {
         Ok(())
+    }
+
+    /// Between steps: the whole state. Equal states give equal bytes.
+    fn snapshot(&mut self, _call: &mut Call<'_>) -> Result<Vec<u8>> {
+        Err(Error::new("the module says that it has snapshots, but does not implement `snapshot`"))
+    }
+
+    /// Between steps: replaces the state with a snapshot, which may be damaged. Where it fails, the state
+    /// stays as it was.
+    fn restore(&mut self, _snapshot: &[u8], _call: &mut Call<'_>) -> Result<()> {
+        Err(Error::new("the module says that it has snapshots, but does not implement `restore`"))
     }
 
     /// Asked once, after `initialize`, of a module whose calls cannot poll `Host::interrupted`.

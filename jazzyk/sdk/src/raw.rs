@@ -113,6 +113,7 @@ pub struct Call {
 
 #[repr(C)]
 pub struct SettingValue {
+    pub name: Text,
     pub value: *const Value,
     pub directory: Text,
     pub origin: Origin,
@@ -124,6 +125,7 @@ pub struct Formula {
     pub role: u32,
     pub origin: Origin,
     pub operator_index: usize,
+    pub operator_name: Text,
     pub has_list: bool,
     pub listed: Slice<Text>,
 }
@@ -131,6 +133,7 @@ pub struct Formula {
 pub type Object = *mut c_void;
 pub type Free = unsafe extern "C" fn(Object);
 pub type Event = unsafe extern "C" fn(*mut Call, Object) -> bool;
+pub type Feed = unsafe extern "C" fn(*mut Call, Object, *const u8, usize) -> bool;
 pub type Operation = unsafe extern "C" fn(*mut Call, Object, *const c_void, *const &Value) -> bool;
 
 #[derive(Clone, Copy)]
@@ -144,14 +147,14 @@ pub struct Module {
     pub queries: Slice<Operator>,
     pub updates: Slice<Operator>,
     pub settings: Slice<Setting>,
-    pub configure: Option<unsafe extern "C" fn(*mut Call, *const SettingValue, *mut Object) -> bool>,
+    pub configure: Option<unsafe extern "C" fn(*mut Call, *const SettingValue, usize, *mut Object) -> bool>,
     pub free_configuration: Option<Free>,
     pub survey: Option<unsafe extern "C" fn(*mut Call, Object, *const Formula) -> bool>,
     pub prepare: Option<unsafe extern "C" fn(*mut Call, Object, *const Formula, *mut Object) -> bool>,
     pub free_handle: Option<Free>,
     pub initialize: Option<unsafe extern "C" fn(*mut Call, *const c_void, *mut Object) -> bool>,
     pub receive: Option<Event>,
-    pub cycle: Option<unsafe extern "C" fn(*mut Call, Object, *const u8, usize) -> bool>,
+    pub cycle: Option<Feed>,
     pub query: Option<Operation>,
     pub update: Option<Operation>,
     pub end_step: Option<Event>,
@@ -163,6 +166,8 @@ pub struct Module {
         Option<unsafe extern "C" fn(*mut Call, Object, *const Object, usize, *mut Object) -> bool>,
     pub sift: Option<unsafe extern "C" fn(*mut Call, Object, *const c_void) -> bool>,
     pub free_sieve: Option<Free>,
+    pub snapshot: Option<Event>,
+    pub restore: Option<Feed>,
 }
 
 // SAFETY: a table points only to data that never changes.

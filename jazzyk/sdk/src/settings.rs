@@ -74,6 +74,11 @@ impl<'a> SettingValue<'a> {
 pub struct Settings<'a>(pub(crate) Vec<(&'a str, SettingValue<'a>)>);
 
 impl<'a> Settings<'a> {
+    /// Each with its name, in the order declared.
+    pub fn iter(&self) -> impl Iterator<Item = (&'a str, SettingValue<'a>)> {
+        self.0.iter().copied()
+    }
+
     /// # Panics
     /// If the module's `About` declares no such setting.
     pub fn get(&self, name: &str) -> SettingValue<'a> {

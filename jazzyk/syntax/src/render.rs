@@ -41,16 +41,24 @@ pub(crate) fn render(source: &Source, diagnostic: &Diagnostic, colour: bool) -> 
     // Lines are cut here, where the column is known, so the renderer must not cut them again.
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() }.term_width(LONGEST_LINE * 8);
     let text = renderer.render(&groups);
-    text.trim_end().lines().filter(|line| !is_empty_heading(line)).collect::<Vec<_>>().join("\n")
+    // With no excerpt there is no margin to continue.
+    let needless = if matches!(diagnostic.place, Place::Nowhere) { "|" } else { EMPTY_HEADING };
+    text.trim_end()
+        .lines()
+        .filter(|line| ![EMPTY_HEADING, needless].contains(&colourless(line).trim()))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The renderer heads each excerpt with its path. Ours have none: it would add the column in the
 /// excerpt, which is not the column in a line that was cut.
-fn is_empty_heading(line: &str) -> bool {
+const EMPTY_HEADING: &str = ":::";
+
+fn colourless(line: &str) -> String {
     let mut pieces = line.split('\x1B');
     let before_colours = pieces.next();
     let after_colours = pieces.filter_map(|piece| piece.split_once('m')).map(|(_, text)| text);
-    before_colours.into_iter().chain(after_colours).collect::<String>().trim() == ":::"
+    before_colours.into_iter().chain(after_colours).collect()
 }
 
 fn with_excerpt<'a>(group: Group<'a>, source: &Source, place: &Place) -> Group<'a> {

@@ -75,6 +75,13 @@ impl Source {
         self.files.position(&self.origin(span.start))
     }
 
+    /// Where the outermost macro call that led to the span was written, if any did.
+    pub fn call_site(&self, span: Span) -> Option<Position<'_>> {
+        let origin = self.origin(span.start);
+        let outermost = origin.calls().filter(|call| call.name.is_some()).last()?;
+        Some(self.files.position(&outermost.site))
+    }
+
     /// The name of the macro whose body holds `mention`, unless `binder` was written in the same
     /// expansion of that body or in the body of a macro that it called.
     pub fn macro_capturing(&self, mention: Span, binder: Span) -> Option<&str> {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use jazzyk_sdk::{Call, Error, Host, Result};
+use jazzyk_sdk::{Call, Error, Host, Result, Stream};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Signal;
 use tokio::runtime::Handle;
@@ -25,6 +25,9 @@ const DYING: Duration = Duration::from_millis(500);
 /// The same, in a call that has been interrupted and must return at once.
 const DYING_IN_HASTE: Duration = Duration::from_millis(50);
 
+/// How long a world may take over its first line before the user is told.
+const SILENCE: Duration = Duration::from_secs(5);
+
 pub struct Connection {
     pub inbox: Arc<Inbox>,
     pub outbox: Arc<Outbox>,
@@ -34,6 +37,7 @@ pub struct Connection {
     peer: Option<Peer>,
     reader: JoinHandle<()>,
     writer: JoinHandle<()>,
+    reminder: JoinHandle<()>,
     /// An error has said so, and one is enough.
     is_lost: bool,
 }
@@ -50,7 +54,12 @@ impl Connection {
         let (input, output, peer) = connect(address, timeout, &runtime, host)?;
         let inbox = Arc::new(Inbox::new(lockstep, max_line, host.clone()));
         let outbox = Arc::new(Outbox::new(output));
+        let note = format!(
+            "jazzyk: waiting for the first line from `{}`; does the world flush its output?",
+            address.written
+        );
         Ok(Connection {
+            reminder: runtime.spawn(remind(inbox.clone(), host.clone(), note)),
             reader: runtime.spawn(reader::read(
                 input,
                 inbox.clone(),
@@ -154,6 +163,15 @@ impl Drop for Connection {
     fn drop(&mut self) {
         self.reader.abort();
         self.writer.abort();
+        self.reminder.abort();
+    }
+}
+
+/// A world whose output sits in a buffer looks like an agent that hangs.
+async fn remind(inbox: Arc<Inbox>, host: Host, note: String) {
+    tokio::time::sleep(SILENCE).await;
+    if !inbox.has_heard() {
+        tokio::task::spawn_blocking(move || host.print(Stream::Error, &note));
     }
 }
 

@@ -55,7 +55,10 @@ impl Inbox {
     pub fn put(&self, arrivals: impl IntoIterator<Item = Arrival>) {
         let mut queue = self.queue();
         let was_ready = queue.is_ready();
-        arrivals.into_iter().for_each(|arrival| queue.put(arrival));
+        for arrival in arrivals {
+            queue.has_heard = true;
+            queue.put(arrival);
+        }
         let has_news = (queue.is_ready() && !was_ready) || !queue.warnings.is_empty();
         drop(queue);
         if has_news {
@@ -76,6 +79,10 @@ impl Inbox {
 
     pub fn is_ready(&self) -> bool {
         self.queue().is_ready()
+    }
+
+    pub fn has_heard(&self) -> bool {
+        self.queue().has_heard
     }
 
     pub fn status(&self) -> Status {
@@ -105,6 +112,7 @@ struct Queue {
     open: Option<Batch>,
     status: Status,
     is_deaf: bool,
+    has_heard: bool,
     unknown_keys: HashSet<String>,
     warnings: Vec<Fault>,
 }

@@ -81,7 +81,7 @@ pub(super) fn all_uses(tree: &ast::Program) -> Vec<Use<'_>> {
 }
 
 fn operators(configuration: &Configuration, is_query: bool) -> &[OperatorInfo] {
-    if is_query { configuration.module().queries() } else { configuration.module().updates() }
+    if is_query { &configuration.module().queries } else { &configuration.module().updates }
 }
 
 fn find_operator<'c>(configuration: &'c Configuration, used: &Use<'_>) -> Option<&'c str> {

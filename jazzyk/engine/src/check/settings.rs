@@ -39,7 +39,7 @@ impl Checker<'_> {
     ) -> Option<Vec<Setting>> {
         let errors_before = self.diagnostics.len();
         let declaration = self.origins.add(Text::Setting(name.span));
-        let defaults = module.settings().iter().map(|info| Setting {
+        let defaults = module.settings.iter().map(|info| Setting {
             value: info.default.as_deref().and_then(|text| parsed(text, info.kind)),
             directory: self.directory(declaration),
             origin: declaration,
@@ -55,21 +55,21 @@ impl Checker<'_> {
                 let message = format!("`{}` is set twice", setting.key.text);
                 self.diagnostics.push(Diagnostic::error(setting.key.span, message));
             }
-            let value = converted(&setting.value, module.settings()[index].kind);
+            let value = converted(&setting.value, module.settings[index].kind);
             settings[index] = self.given(name, module, index, value, Text::Setting(setting.value_span));
         }
         for set in overrides {
             let Some(index) = self.find_setting(module, &set.key, Place::Nowhere, &format!("{set}: ")) else {
                 continue;
             };
-            let value = parsed(&set.value, module.settings()[index].kind);
+            let value = parsed(&set.value, module.settings[index].kind);
             settings[index] = self.given(name, module, index, value, Text::Flag(set.to_string()));
         }
         (self.diagnostics.len() == errors_before).then_some(settings)
     }
 
     fn find_setting(&mut self, module: &ModuleType, key: &str, place: Place, prefix: &str) -> Option<usize> {
-        let names = module.settings().iter().map(|info| info.name.as_str());
+        let names = module.settings.iter().map(|info| info.name.as_str());
         let index = names.clone().position(|name| name == key);
         if index.is_none() {
             let error = Diagnostic::error(
@@ -92,7 +92,7 @@ impl Checker<'_> {
     ) -> Setting {
         let origin = self.origins.add(text);
         if value.is_none() {
-            let info = &module.settings()[index];
+            let info = &module.settings[index];
             let kind = match info.kind {
                 SettingKind::Bool => "`true` or `false`",
                 SettingKind::Int => "a whole number",

@@ -51,7 +51,13 @@ impl Environment for Preprocessor<'_> {
                 let folders: Vec<_> =
                     folders.map(|folder| format!("`{}`", or_current(folder).display())).collect();
                 let close = closest(name, jazzyk_macros::FILES.iter().map(|(file, _)| *file));
-                let hint = close.map_or(String::new(), |close| format!(" (which has `{close}`)"));
+                let hint = match close {
+                    _ if name.starts_with('"') => {
+                        "; a macro's quotes are ` and ', not double ones".to_owned()
+                    }
+                    Some(close) => format!(" (which has `{close}`)"),
+                    None => String::new(),
+                };
                 Err(format!(
                     "cannot find `{name}` in {} or the standard macro library{hint}",
                     folders.join(", ")

@@ -33,7 +33,9 @@ impl Registry {
         Ok(())
     }
 
-    fn offer(&mut self, name: &str, module: ModuleType, library: Option<PathBuf>) {
+    /// Offers `module` as the type `name`, in place of any that has that name. `library` is where it came
+    /// from, unless it is part of this program.
+    pub fn offer(&mut self, name: &str, module: ModuleType, library: Option<PathBuf>) {
         let name = name.to_lowercase();
         self.0.retain(|entry| entry.name != name);
         self.0.push(Entry { name, module: Arc::new(module), library });

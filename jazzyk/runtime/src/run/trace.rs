@@ -71,7 +71,8 @@ impl Shared {
         let mut characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars()));
         let mut text: String = characters.by_ref().take(LONGEST_TEXT).collect();
         text.extend(characters.next().map(|_| '…'));
-        self.trace(format_args!("  {}: {verb}{text}{rest}", source.position(span)));
+        let call = source.call_site(span).map_or(String::new(), |site| format!(" (from {site})"));
+        self.trace(format_args!("  {}{call}: {verb}{text}{rest}", source.position(span)));
     }
 }
 

@@ -81,19 +81,27 @@ impl Configuration {
         host: &Host,
         services: &mut dyn Services,
     ) -> Result<Arc<Configuration>, Failed> {
-        assert_eq!(settings.len(), module.settings().len());
+        assert_eq!(settings.len(), module.settings.len());
         let directories: Vec<_> =
             settings.iter().map(|setting| setting.directory.to_string_lossy()).collect();
-        let values = settings.iter().zip(&directories).map(|(setting, directory)| raw::SettingValue {
-            value: setting.value.map_or(std::ptr::null(), std::ptr::from_ref),
-            directory: raw::Text::new(directory),
-            origin: setting.origin,
-        });
+        let values =
+            module.settings.iter().zip(settings).zip(&directories).map(|((info, setting), directory)| {
+                raw::SettingValue {
+                    name: raw::Text::new(&info.name),
+                    value: setting.value.map_or(std::ptr::null(), std::ptr::from_ref),
+                    directory: raw::Text::new(directory),
+                    origin: setting.origin,
+                }
+            });
         let values: Vec<_> = values.collect();
         let table = &module.table;
         let owned = Owned::make(table.free_configuration, host, services, Purpose::Other, |call, object| {
-            // SAFETY: there is a value for each setting, lent for the call.
-            table.configure.is_none_or(|configure| unsafe { configure(call, values.as_ptr(), object) })
+            match (&module.factory, table.configure) {
+                (Some(factory), _) => factory(call, &values, object),
+                // SAFETY: the values are lent for the call.
+                (None, Some(configure)) => unsafe { configure(call, values.as_ptr(), values.len(), object) },
+                (None, None) => true,
+            }
         })?;
         Ok(Arc::new(Configuration { module, owned: Mutex::new(owned) }))
     }
@@ -107,8 +115,7 @@ impl Configuration {
     }
 
     fn with_formula<T>(&self, formula: &Formula<'_>, body: impl FnOnce(Object, &raw::Formula) -> T) -> T {
-        let operators =
-            if formula.role == Role::Query { self.module.queries() } else { self.module.updates() };
+        let operators = if formula.role == Role::Query { &self.module.queries } else { &self.module.updates };
         let operator_index = operators.iter().position(|operator| operator.name == formula.operator);
         let listed: Vec<_> = formula.listed.iter().flatten().map(|name| raw::Text::new(name)).collect();
         let raw = raw::Formula {
@@ -116,6 +123,7 @@ impl Configuration {
             role: formula.role as u32,
             origin: formula.origin,
             operator_index: operator_index.expect("the operator is one of the module's"),
+            operator_name: raw::Text::new(formula.operator),
             has_list: formula.listed.is_some(),
             listed: Slice::of(&listed),
         };
@@ -211,6 +219,8 @@ impl Configuration {
 pub enum Event {
     Receive,
     EndStep,
+    /// The bytes go to [`Services::deliver`]. A module without snapshots gives none.
+    Snapshot,
     Finalize,
 }
 
@@ -319,6 +329,7 @@ impl Instance {
         let function = match event {
             Event::Receive => self.table().receive,
             Event::EndStep => self.table().end_step,
+            Event::Snapshot => self.table().snapshot,
             Event::Finalize => self.table().finalize,
         };
         let Some(function) = function else { return Ok(()) };
@@ -332,6 +343,15 @@ impl Instance {
         // SAFETY: `call` gives sole use of the instance, and the input is lent for it.
         self.call(services, Purpose::Other, |call, instance| unsafe {
             cycle(call, instance, input.as_ptr(), input.len())
+        })
+    }
+
+    /// Fails for a module without snapshots.
+    pub fn restore(&self, snapshot: &[u8], services: &mut dyn Services) -> Result<(), Failed> {
+        let restore = self.table().restore.ok_or(Failed)?;
+        // SAFETY: `call` gives sole use of the instance, and the bytes are lent for it.
+        self.call(services, Purpose::Other, |call, instance| unsafe {
+            restore(call, instance, snapshot.as_ptr(), snapshot.len())
         })
     }
 

@@ -2,9 +2,10 @@
 
 use std::ffi::c_void;
 use std::fmt;
+use std::sync::Arc;
 
 use crate::raw::{self, Slice};
-use crate::{INTERFACE_VERSION, Operator, SettingKind, Table};
+use crate::{Call, INTERFACE_VERSION, Module, Operator, SettingKind, Settings, Table, export};
 
 #[derive(Clone, Debug)]
 pub struct OperatorInfo {
@@ -20,17 +21,36 @@ pub struct SettingInfo {
     pub help: String,
 }
 
+/// What [`About`](crate::About) says, for a type that is known only at run time.
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    pub name: String,
+    pub help: String,
+    pub queries: Vec<OperatorInfo>,
+    pub updates: Vec<OperatorInfo>,
+    pub settings: Vec<SettingInfo>,
+    pub is_body: bool,
+    pub is_self_contained: bool,
+    pub has_snapshots: bool,
+}
+
+type Factory = dyn Fn(*mut raw::Call, &[raw::SettingValue], &mut raw::Object) -> bool + Send + Sync;
+
 /// A type of module: its descriptor and its functions.
 #[derive(Clone)]
 pub struct ModuleType {
     pub(super) table: raw::Module,
-    pub name: String,
-    pub help: String,
-    pub is_body: bool,
-    pub is_self_contained: bool,
-    queries: Vec<OperatorInfo>,
-    updates: Vec<OperatorInfo>,
-    settings: Vec<SettingInfo>,
+    /// Stands in for the table's `configure`.
+    pub(super) factory: Option<Arc<Factory>>,
+    description: Description,
+}
+
+impl std::ops::Deref for ModuleType {
+    type Target = Description;
+
+    fn deref(&self) -> &Description {
+        &self.description
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,14 +93,20 @@ impl ModuleType {
         if version > INTERFACE_VERSION {
             return Err(BadTable::Newer(version));
         }
-        if version == 0 || (size as usize) < size_of::<raw::Module>() {
+        if version == 0 || (size as usize) < std::mem::offset_of!(raw::Module, end_step) {
             return Err(BadTable::Malformed("does not start with JZ_VERSION and sizeof(jz_module)"));
         }
-        // SAFETY: the table is at least this large, and what it points to lasts for good.
+        // SAFETY: the table has `size` bytes, and what it points to lasts for good. The functions that an
+        // older table lacks stay zero, which is `None`.
         let module = unsafe {
-            let table = table.cast::<raw::Module>().read();
-            ModuleType {
-                table,
+            let mut whole = std::mem::MaybeUninit::<raw::Module>::zeroed();
+            whole
+                .as_mut_ptr()
+                .cast::<u8>()
+                .copy_from(table.cast(), size_of::<raw::Module>().min(size as usize));
+            let table = whole.assume_init();
+            let description = Description {
+                has_snapshots: table.snapshot.is_some(),
                 name: table.type_name.lossy().into(),
                 help: table.help.lossy().into(),
                 is_body: table.flags & raw::BODY != 0,
@@ -88,41 +114,53 @@ impl ModuleType {
                 queries: operators(table.queries),
                 updates: operators(table.updates),
                 settings: settings(&table)?,
-            }
+            };
+            ModuleType { table, factory: None, description }
         };
+        module.checked()
+    }
+
+    /// A module of this program's own, whose configuration `configure` makes in place of
+    /// [`Module::configure`], so that it can hold what the closure captured. `description`, if given, stands
+    /// in for [`Module::ABOUT`].
+    pub fn hosted<M: Module>(
+        description: Option<Description>,
+        configure: impl Fn(&Settings<'_>, &mut Call<'_>) -> crate::Result<M::Configuration>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Result<ModuleType, BadTable> {
+        let mut module = ModuleType::linked(crate::table::<M>())?;
+        module.description = description.unwrap_or(module.description);
+        module.table.snapshot = module.has_snapshots.then_some(export::snapshot::<M>);
+        module.table.restore = module.has_snapshots.then_some(export::restore::<M>);
+        // SAFETY: `Configuration::new` calls it with the arguments of `configure`.
+        module.factory = Some(Arc::new(move |call, values, made| unsafe {
+            export::configure_with(call, Slice::of(values), made, &configure)
+        }));
+        module.checked()
+    }
+
+    fn checked(self) -> Result<ModuleType, BadTable> {
         let faults = [
-            (module.name.is_empty(), "has no type name"),
-            (module.is_body && module.is_self_contained, "says that a body is self-contained"),
+            (self.name.is_empty(), "has no type name"),
+            (self.is_body && self.is_self_contained, "says that a body is self-contained"),
             (
-                module.table.prepare_sieve.is_some() && module.table.sift.is_none(),
+                self.table.prepare_sieve.is_some() && self.table.sift.is_none(),
                 "has `prepare_sieve` but no `sift`",
             ),
-            (module.table.prepare.is_none(), "has no `prepare`"),
             (
-                !module.queries.is_empty() && module.table.query.is_none(),
-                "has query operators but no `query`",
+                self.table.snapshot.is_some() != self.table.restore.is_some(),
+                "has only one of `snapshot` and `restore`",
             ),
-            (
-                !module.updates.is_empty() && module.table.update.is_none(),
-                "has update operators but no `update`",
-            ),
+            (self.table.prepare.is_none(), "has no `prepare`"),
+            (!self.queries.is_empty() && self.table.query.is_none(), "has query operators but no `query`"),
+            (!self.updates.is_empty() && self.table.update.is_none(), "has update operators but no `update`"),
         ];
         match faults.into_iter().find(|(found, _)| *found) {
             Some((_, fault)) => Err(BadTable::Malformed(fault)),
-            None => Ok(module),
+            None => Ok(self),
         }
-    }
-
-    pub fn queries(&self) -> &[OperatorInfo] {
-        &self.queries
-    }
-
-    pub fn updates(&self) -> &[OperatorInfo] {
-        &self.updates
-    }
-
-    pub fn settings(&self) -> &[SettingInfo] {
-        &self.settings
     }
 }
 

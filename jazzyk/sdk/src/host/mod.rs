@@ -9,7 +9,7 @@ mod link;
 
 pub use frame::{Failed, Level, Services, Sink};
 pub use instance::{Configuration, Event, Handle, Instance, Sieve};
-pub use library::{BadTable, ModuleType, OperatorInfo, SettingInfo};
+pub use library::{BadTable, Description, ModuleType, OperatorInfo, SettingInfo};
 pub use link::{Agent, link};
 
 use crate::Origin;

@@ -98,7 +98,8 @@ impl Expander<'_> {
         if self.guard.latest.as_ref().is_some_and(|(found, _)| found.name.as_bytes() != call.name) {
             message += &self.culprit();
         }
-        let help = "look for a macro or a file that never stops calling itself, or raise the limit with --max-nesting N";
+        let help = "look for a macro or a file that never stops calling itself (a macro's name expands in formulas \
+                    too), or raise the limit with --max-nesting N";
         Err(self.stop(&call.site, message, help))
     }
 

@@ -67,8 +67,12 @@ impl Table {
             Self::PLATFORM.map(|name| (name, Definition::of_text(name.as_bytes(), Text::default())));
         let mut table = Table::default();
         for (name, definition) in builtins.chain(platform) {
-            table.push(name.as_bytes(), Definition { works_in_formulas: false, ..definition.clone() });
-            table.push(format!("m4_{name}").as_bytes(), definition);
+            // One that GNU M4 lacks has no plain name, which could be a word of the user's.
+            let plain = name.trim_start_matches("m4_");
+            if plain == name {
+                table.push(name.as_bytes(), Definition { works_in_formulas: false, ..definition.clone() });
+            }
+            table.push(format!("m4_{plain}").as_bytes(), definition);
         }
         table.predefined_bytes = table.bytes;
         table

@@ -121,6 +121,8 @@ impl Mistake<'_> {
         let help = if macros.clone().any(|name| name == word) {
             "this macro was not expanded here: define it before its first use, and do not quote the call"
                 .to_owned()
+        } else if macros.clone().any(|name| name.trim_matches('"') == word) {
+            "its `define` has the name in double quotes; a macro's quotes are ` and '".to_owned()
         } else if let Some(meant) =
             closest(word, STATEMENT_WORDS.into_iter().chain(["true", "false", "not", "each"]).chain(macros))
         {
@@ -222,6 +224,9 @@ impl Mistake<'_> {
             }
             _ if self.expects("then") => "a condition reads `when QUERY then ...`",
             _ if in_query => "close the `(` that is still open",
+            (_, Some(Kind::OpenBrace)) if self.expects("not") => {
+                "queries are grouped with `( )`; a macro for a query has its body in quotes, since braces are kept"
+            }
             _ if self.expects("not") => "a query reads `OPERATOR MODULE [{ ... }]` or `|=MODULE [{ ... }]`",
             (_, Some(Kind::Entails | Kind::Not | Kind::True | Kind::False)) => {
                 "a query stands between `when` and `then`"
@@ -242,6 +247,9 @@ impl Mistake<'_> {
             }
             (_, Some(Kind::Stray)) if word == "%" => "comments are `//` and `/* */`",
             (_, Some(Kind::Stray)) if word == "$" => "`$1` has a meaning only in a macro's body",
+            (_, Some(Kind::OpenParen)) if self.expects(",") => {
+                "a macro's `(` comes right after its name, with no space"
+            }
             (_, Some(Kind::Formula)) => CALL_SHAPE,
             _ if self.expects(",") => "write `,` to run one after the other, or `;` to choose between them",
             _ => return None,

@@ -6,10 +6,10 @@ use super::lexer::{Kind, Token};
 use crate::diagnostic::Report;
 use crate::{Diagnostic, Source};
 
-/// The last branch of a `when`, as the indices of the `then` or `else` before it and the comma after.
+/// The last branch of a `when`, as the indices of the `then` or `else` before it and the separator after.
 pub(super) struct Branch {
     pub keyword: usize,
-    pub comma: usize,
+    pub separator: usize,
 }
 
 pub(super) fn check(source: &Source, tokens: &[Token], branches: &[Branch], report: &mut Report) {
@@ -18,27 +18,56 @@ pub(super) fn check(source: &Source, tokens: &[Token], branches: &[Branch], repo
         if report.has_too_many_warnings() {
             return;
         }
-        let comma = source.origin(tokens[branch.comma].span.start);
-        if misleads(source, tokens, branch) == Some(true) && warned.insert((comma.file, comma.offset)) {
+        let is_comma = tokens[branch.separator].kind == Kind::Comma;
+        let is_misleading =
+            if is_comma { misleads(source, tokens, branch) } else { escapes(source, tokens, branch) };
+        if is_misleading != Some(true) {
+            continue;
+        }
+        let separator = source.origin(tokens[branch.separator].span.start);
+        if warned.insert((separator.file, separator.offset)) {
             let keyword = &source.text[tokens[branch.keyword].span.range()];
-            let message =
-                format!("this runs whatever the query says: the `{keyword}` part ends at the comma");
-            let help = format!(
-                "write `{keyword} {{ a, b }}` to make both depend on the query; \
+            let (name, help) = if is_comma {
+                (
+                    "comma",
+                    format!(
+                        "write `{keyword} {{ a, b }}` to make both depend on the query; \
                  otherwise start this on its own line, indented no further than the `when`"
-            );
-            report.add(Diagnostic::warning(tokens[branch.comma + 1].span, message).with_help(help));
+                    ),
+                )
+            } else {
+                (
+                    "semicolon",
+                    "put braces around the macro's body or argument that holds the choice".to_owned(),
+                )
+            };
+            let message =
+                format!("this runs whatever the query says: the `{keyword}` part ends at the {name}");
+            report.add(Diagnostic::warning(tokens[branch.separator + 1].span, message).with_help(help));
         }
     }
+}
+
+/// Whether a macro has put `a ; b` after a `then` that was written elsewhere.
+fn escapes(source: &Source, tokens: &[Token], branch: &Branch) -> Option<bool> {
+    tokens.get(branch.separator + 1).filter(|next| next.kind != Kind::CloseBrace)?;
+    let origin = |index: usize| source.origin(tokens[index].span.start);
+    let separator = origin(branch.separator);
+    if origin(branch.keyword).seen_from(&separator).is_some() {
+        return Some(false);
+    }
+    let [start, next] = [branch.keyword, branch.separator]
+        .map(|index| origin(index + 1).seen_from(&separator).map(|it| it.offset));
+    Some(start? < separator.offset && separator.offset < next?)
 }
 
 /// Judges the text around the comma as it was written, where a macro's call stands for its body.
 fn misleads(source: &Source, tokens: &[Token], branch: &Branch) -> Option<bool> {
     let next = tokens
-        .get(branch.comma + 1)
+        .get(branch.separator + 1)
         .filter(|next| !matches!(next.kind, Kind::Semicolon | Kind::CloseBrace))?;
-    let (first, last) = (tokens[branch.keyword + 1], tokens[branch.comma - 1]);
-    let comma_at = tokens[branch.comma].span.start;
+    let (first, last) = (tokens[branch.keyword + 1], tokens[branch.separator - 1]);
+    let comma_at = tokens[branch.separator].span.start;
     let comma = source.origin(comma_at);
     let written = |offset| source.origin(offset).seen_from(&comma).cloned();
     let (start, end, next) =

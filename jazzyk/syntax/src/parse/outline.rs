@@ -11,7 +11,7 @@ pub(super) struct Outline {
     /// With every brace paired, and with `Gap` and `ListComma` marked.
     pub tokens: Vec<Token>,
     pub braces_were_paired: bool,
-    /// The branches of `when`s that end at a comma.
+    /// The branches of `when`s that end at a `,` or `;`.
     pub branches: Vec<Branch>,
 }
 
@@ -118,13 +118,12 @@ pub(super) fn outline(
             }
             Kind::Formula | Kind::True | Kind::False => nesting.end_atom(),
             Kind::Comma if in_query || in_variables => token.kind = Kind::ListComma,
-            Kind::Comma => {
+            Kind::Comma | Kind::Semicolon => {
                 if let Some(&Open::When { keyword: Some(keyword), .. }) = nesting.open.last() {
-                    outline.branches.push(Branch { keyword, comma: here });
+                    outline.branches.push(Branch { keyword, separator: here });
                 }
                 nesting.end_statement();
             }
-            Kind::Semicolon => nesting.end_statement(),
             // Most likely a formula with the wrong brackets, whose text would only raise more errors.
             Kind::OpenBrace if matches!(previous, Some(Kind::Name | Kind::Stray)) => {
                 token.kind = Kind::Stray;

@@ -110,6 +110,7 @@ fn the_layout_warning_judges_the_text_as_written() {
         "when true then {} else skip, exit",
         "when true then B, B",
         "W(`skip, exit')",
+        "define(`C', `skip ; exit')when true then C",
         "define(`R', `when true then skip, exit')R; R",
     ] {
         assert!(warns(text), "{text}");
@@ -122,6 +123,9 @@ fn the_layout_warning_judges_the_text_as_written() {
         "{ when true then skip }, exit",
         "{ when true then skip, }",
         "W(skip), exit",
+        "W(skip) ; exit",
+        "when true then B ; B",
+        "define(`C', `{ skip ; exit }')when true then C",
         "BOTH(`when true then skip', exit)",
     ] {
         assert!(!warns(text), "{text}");

@@ -6,6 +6,7 @@ use crate::expand::call::Invocation;
 use crate::expand::delimiters::{Delimiters, Pair};
 use crate::expand::{Expander, Stop};
 use crate::text::Text;
+use crate::{Diagnostic, Place};
 
 pub(super) fn ifelse(m4: &mut Expander, call: &mut Invocation) -> Outcome {
     let count = call.arguments.len();
@@ -91,6 +92,15 @@ pub(super) fn joined_by_spaces(call: &Invocation) -> Text {
         joined.append(text);
     }
     joined
+}
+
+/// Blames the call of the macro whose body holds it.
+pub(super) fn fatal(m4: &mut Expander, call: &mut Invocation) -> Outcome {
+    let words: Vec<_> = call.texts().map(|text| String::from_utf8_lossy(text.bytes()).into_owned()).collect();
+    let caller = call.site.call.as_ref().filter(|caller| caller.name.is_some());
+    let error = Diagnostic { help: words.get(1).cloned(), ..Diagnostic::error(Place::Nowhere, &words[0]) };
+    m4.report_at(caller.map_or(&call.site, |caller| &caller.site), error);
+    Err(Stop)
 }
 
 pub(super) fn m4exit(m4: &mut Expander, call: &mut Invocation) -> Outcome {

@@ -74,6 +74,7 @@ pub(super) static BUILTINS: &[Builtin] = &[
     builtin("index", 2, 2, Compute(strings::index)),
     builtin("indir", 1, ANY, CallMacro),
     builtin("len", 1, 1, Compute(strings::len)),
+    builtin("m4_fatal", 1, 2, Change(control::fatal)),
     builtin("m4exit", 0, 1, Change(control::m4exit)),
     builtin("m4wrap", 1, ANY, Change(control::m4wrap)),
     builtin("maketemp", 1, 1, Compute(world::refuse_to_write)),
@@ -96,5 +97,5 @@ pub(super) static BUILTINS: &[Builtin] = &[
 
 pub(super) fn named(name: &[u8]) -> Option<&'static Builtin> {
     let plain = name.strip_prefix(b"m4_").unwrap_or(name);
-    BUILTINS.iter().find(|builtin| builtin.name.as_bytes() == plain)
+    BUILTINS.iter().find(|builtin| [plain, name].contains(&builtin.name.as_bytes()))
 }
