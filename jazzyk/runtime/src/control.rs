@@ -20,6 +20,8 @@ pub(crate) struct Control {
     began: Instant,
     /// Read when first asked for in a step, since a reading costs as much as the rest of a small step.
     now: AtomicU64,
+    /// What `now` starts each step as: unread, or the time that the host has set.
+    told: AtomicU64,
     woken: AtomicBool,
     stopping: AtomicBool,
     was_stopped: AtomicBool,
@@ -53,6 +55,7 @@ impl Control {
             watch: Watch::default(),
             began: Instant::now(),
             now: AtomicU64::new(CLOCK_UNREAD),
+            told: AtomicU64::new(CLOCK_UNREAD),
             woken: AtomicBool::new(false),
             stopping: AtomicBool::new(false),
             was_stopped: AtomicBool::new(false),
@@ -62,10 +65,15 @@ impl Control {
         })
     }
 
+    /// From now on the time is what the host says, not what the clock does.
+    pub fn set_time(&self, seconds: f64) {
+        self.told.store(seconds.to_bits(), Relaxed);
+    }
+
     /// Lets the time move on, and forgets the wakes so far: what they announced is about to be read.
     #[inline]
     pub fn look_afresh(&self) {
-        self.now.store(CLOCK_UNREAD, Relaxed);
+        self.now.store(self.told.load(Relaxed), Relaxed);
         if self.woken.load(Relaxed) {
             self.woken.swap(false, SeqCst);
         }

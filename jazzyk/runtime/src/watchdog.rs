@@ -18,7 +18,7 @@ use jazzyk_syntax::Span;
 use crate::Limits;
 use crate::control::{Control, lock};
 
-const TICK: Duration = Duration::from_millis(40);
+pub(crate) const TICK: Duration = Duration::from_millis(40);
 /// A longer gap between two looks means that the process was suspended, which is not the call's fault.
 const LONGEST_TICK: Duration = Duration::from_millis(250);
 /// After a stop, so that `finalize` usually sees the state of a whole step.
@@ -88,6 +88,10 @@ impl<F: FnMut()> Drop for Finally<F> {
 }
 
 impl Watch {
+    pub fn worker(&self) -> Worker {
+        Worker(self.worker.load(SeqCst))
+    }
+
     #[inline]
     pub fn enter(&self, module: usize, span: Span) {
         self.module.store(module, Relaxed);
@@ -182,11 +186,42 @@ impl Watch {
 }
 
 /// The call that the watchdog has seen at every look for `age`.
-struct Sighting {
+pub(crate) struct Sighting {
     beat: u64,
     age: Duration,
     last_look: Instant,
     deadline: Option<(Instant, Interruption)>,
+}
+
+impl Sighting {
+    pub fn new() -> Sighting {
+        Sighting { beat: 0, age: Duration::ZERO, last_look: Instant::now(), deadline: None }
+    }
+
+    /// Interrupts the call under way if it is time. Says why, once the call has ignored that for too long.
+    pub fn look(&mut self, watch: &Watch, limits: &Limits, nudge: impl Fn(usize)) -> Option<Interruption> {
+        let (now, beat, is_halted) = (Instant::now(), watch.beat.load(Acquire), watch.halt_if_due());
+        if beat != self.beat {
+            *self = Sighting { beat, age: Duration::ZERO, last_look: now, deadline: None };
+        } else if watch.printing.load(Relaxed) == 0 {
+            self.age += (now - self.last_look).min(LONGEST_TICK);
+        }
+        self.last_look = now;
+        if beat % 2 == 1 {
+            if self.age >= limits.call_time && self.deadline.is_none() {
+                watch.overdue.store(beat, Relaxed);
+                self.deadline = Some((now + GRACE_AFTER_LIMIT, Interruption::TimeLimit));
+            }
+            if is_halted && self.deadline.is_none_or(|(at, _)| at > now + GRACE_AFTER_STOP) {
+                self.deadline = Some((now + GRACE_AFTER_STOP, Interruption::Stop));
+            }
+            if self.deadline.is_some() || watch.hurried.load(Relaxed) && self.age >= TIME_TO_FLUSH {
+                watch.interrupted.store(beat, Release);
+                nudge(watch.module.load(Relaxed));
+            }
+        }
+        self.deadline.filter(|(at, _)| now >= *at).map(|(_, why)| why)
+    }
 }
 
 /// Does `work` on a thread with a stack that fits the limits. `nudge` interrupts the module with an index.
@@ -197,7 +232,7 @@ pub(crate) fn supervise<T: Send + 'static>(
     work: impl FnOnce(Worker) -> T + Send + 'static,
 ) -> Result<T, Lost> {
     let watch = &control.watch;
-    let (dog, worker) = (thread::current(), Worker(watch.worker.load(SeqCst)));
+    let (dog, worker) = (thread::current(), watch.worker());
     *lock(&watch.dog) = Some(dog.clone());
     let (sender, receiver) = sync_channel(1);
     let thread =
@@ -207,7 +242,7 @@ pub(crate) fn supervise<T: Send + 'static>(
         });
     let thread = thread.map_err(Lost::NoThread)?;
 
-    let mut seen = Sighting { beat: 0, age: Duration::ZERO, last_look: Instant::now(), deadline: None };
+    let mut seen = Sighting::new();
     loop {
         match receiver.try_recv() {
             Ok(result) => return Ok(result),
@@ -216,29 +251,8 @@ pub(crate) fn supervise<T: Send + 'static>(
             }
             Err(TryRecvError::Empty) => {}
         }
-        let (now, beat, is_halted) = (Instant::now(), watch.beat.load(Acquire), watch.halt_if_due());
-        if beat != seen.beat {
-            seen = Sighting { beat, age: Duration::ZERO, last_look: now, deadline: None };
-        } else if watch.printing.load(Relaxed) == 0 {
-            seen.age += (now - seen.last_look).min(LONGEST_TICK);
-        }
-        seen.last_look = now;
-        if beat % 2 == 1 {
-            let age = seen.age;
-            if age >= limits.call_time && seen.deadline.is_none() {
-                watch.overdue.store(beat, Relaxed);
-                seen.deadline = Some((now + GRACE_AFTER_LIMIT, Interruption::TimeLimit));
-            }
-            if is_halted && seen.deadline.is_none_or(|(at, _)| at > now + GRACE_AFTER_STOP) {
-                seen.deadline = Some((now + GRACE_AFTER_STOP, Interruption::Stop));
-            }
-            if let Some((_, why)) = seen.deadline.filter(|(at, _)| now >= *at) {
-                return Err(watch.abandon(beat, why));
-            }
-            if seen.deadline.is_some() || watch.hurried.load(Relaxed) && age >= TIME_TO_FLUSH {
-                watch.interrupted.store(beat, Release);
-                nudge(watch.module.load(Relaxed));
-            }
+        if let Some(why) = seen.look(watch, limits, &nudge) {
+            return Err(watch.abandon(seen.beat, why));
         }
         watch.nap(TICK);
     }

@@ -28,6 +28,8 @@ const MOST_DIAGNOSTICS: usize = 50;
 pub enum Input {
     File(PathBuf),
     StandardInput,
+    /// The path stands in messages, and says where files beside the program are.
+    Text(PathBuf, String),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -98,6 +100,7 @@ fn expanded(input: &Input, options: &LoadOptions, control: &Arc<Control>) -> (So
     let work = move |_| {
         let (path, bytes) = match input {
             Input::File(path) => (path.clone(), files::read(&path, &limits)),
+            Input::Text(path, text) => (path, Ok(text.into_bytes())),
             Input::StandardInput => ("<stdin>".into(), files::read_standard_input(&limits)),
         };
         let file = File::decode(path, &bytes.map_err(|cause| Diagnostic::error(Place::Nowhere, cause))?)?;

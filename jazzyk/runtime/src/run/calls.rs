@@ -17,9 +17,14 @@ pub(super) struct Fault;
 pub(super) struct Calls<'a> {
     pub shared: &'a Shared,
     pub program: &'a Program,
+    pub kept: &'a mut Kept,
+    worker: Worker,
+}
+
+/// What lasts from call to call.
+pub(super) struct Kept {
     pub instances: Vec<Arc<Instance>>,
     pub is_self_contained: Vec<bool>,
-    worker: Worker,
     pub mailbox: Mailbox,
 }
 
@@ -64,15 +69,21 @@ impl Subject<'_> {
     }
 }
 
-impl<'a> Calls<'a> {
-    pub fn new(shared: &'a Shared, worker: Worker) -> Calls<'a> {
+impl Kept {
+    pub fn new(shared: &Shared) -> Kept {
         let mut chance = Random::new(shared.options.seed);
         chance.absorb(0);
         let mailbox = Mailbox { chance, input: Vec::new(), end: None, errors: Vec::new() };
         let program = &shared.loaded.program;
         let is_self_contained =
             program.modules.iter().map(|it| it.configuration.module().is_self_contained).collect();
-        Calls { shared, program, instances: Vec::new(), is_self_contained, worker, mailbox }
+        Kept { instances: Vec::new(), is_self_contained, mailbox }
+    }
+}
+
+impl<'a> Calls<'a> {
+    pub fn new(shared: &'a Shared, kept: &'a mut Kept, worker: Worker) -> Calls<'a> {
+        Calls { shared, program: &shared.loaded.program, kept, worker }
     }
 
     /// `call` gets the instances so far.
@@ -88,15 +99,17 @@ impl<'a> Calls<'a> {
         }
         let (module, span, _) = subject.place(self.program);
         watch.enter(module, span);
-        let outcome =
-            call(&self.instances, &mut Servant { shared: self.shared, mailbox: &mut self.mailbox, subject });
+        let outcome = call(
+            &self.kept.instances,
+            &mut Servant { shared: self.shared, mailbox: &mut self.kept.mailbox, subject },
+        );
         let interruption = watch.leave(self.worker);
         outcome.map_err(|Failed| self.explain(subject, interruption))
     }
 
     #[cold]
     fn explain(&mut self, subject: Subject<'_>, interruption: Option<Interruption>) -> Fault {
-        let mut errors = std::mem::take(&mut self.mailbox.errors);
+        let mut errors = std::mem::take(&mut self.kept.mailbox.errors);
         match interruption {
             Some(Interruption::Stop) => errors.clear(),
             Some(Interruption::TimeLimit) => errors = vec![time_limit_error(&self.shared.loaded.limits)],

@@ -1,5 +1,6 @@
 //! The order of things in a run.
 
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -13,14 +14,14 @@ use super::{Ending, Running};
 use crate::control::lock;
 
 pub(super) fn live(calls: &mut Calls<'_>) -> Ending {
-    calls.shared.trace_start();
     let ending = initialize(calls).and_then(|()| take_steps(calls)).unwrap_or(Ending::Failed);
     finalize(calls);
     ending
 }
 
-fn initialize(calls: &mut Calls<'_>) -> Result<(), Fault> {
+pub(super) fn initialize(calls: &mut Calls<'_>) -> Result<(), Fault> {
     let shared = calls.shared;
+    shared.trace_start();
     let host = link(Arc::clone(&shared.control), shared.loaded.limits.syntax.nesting, shared.options.trace);
     for (index, module) in calls.program.modules.iter().enumerate() {
         shared.control.look_afresh();
@@ -30,60 +31,68 @@ fn initialize(calls: &mut Calls<'_>) -> Result<(), Fault> {
         lock(&shared.running).push(Some(Running { instance: Arc::clone(&instance), is_ready: false }));
         calls.notify(&instance, &module.on_initialize)?;
         lock(&shared.running)[index] = Some(Running { instance: Arc::clone(&instance), is_ready: true });
-        calls.instances.push(instance);
+        calls.kept.instances.push(instance);
     }
     Ok(())
 }
 
 fn take_steps(calls: &mut Calls<'_>) -> Result<Ending, Fault> {
     let shared = calls.shared;
-    let options = &shared.options;
-    let mut stepper =
-        Stepper::new(calls.program, options.picking, options.seed, shared.loaded.limits.answers);
-    let mut pace = Pace::new(calls.program, options.rate);
+    let (mut stepper, mut pace) = (shared.stepper(), Pace::new(calls.program, shared.options.rate));
     let mut may_rest = false;
-    for step in 1..=options.steps.unwrap_or(u64::MAX) {
+    for taken in 0..shared.options.steps.unwrap_or(u64::MAX) {
         if pace.wait(calls, may_rest)? == Waited::ForEver {
-            return Ok(Ending::Rest { steps: step - 1 });
+            return Ok(Ending::Rest { steps: taken });
         }
         if shared.control.is_stopping() {
             break;
         }
-        shared.step.store(step, Relaxed);
-        if options.trace {
-            shared.trace(format_args!("step {step}"));
-        }
         shared.control.look_afresh();
-        let outcome = for_each_module(calls, cycle)
-            .map_err(Stop::Module)
-            .and_then(|()| stepper.step(calls.program, calls));
-        may_rest = matches!(outcome, Ok(true));
-        let status = match outcome {
-            Ok(_) => Ok(None),
-            Err(Stop::Exit(status)) => Ok(Some(status)),
-            Err(Stop::Module(fault)) => Err(fault),
-            Err(Stop::TooManyAnswers(span)) => {
-                let message =
-                    format!("this query has more than the limit of {} answers", shared.loaded.limits.answers);
-                shared.fail(
-                    Diagnostic::error(span, message)
-                        .with_help("narrow it, or raise the limit with --max-answers N"),
-                );
-                Err(Fault)
-            }
-        };
-        match status {
-            Ok(Some(status)) => return Ok(Ending::Exit(status)),
-            Err(fault) if !options.keep_going => return Err(fault),
-            _ => {}
-        }
-        for_each_module(calls, end_step)
-            .or_else(|fault| if options.keep_going { Ok(()) } else { Err(fault) })?;
-        if let Some((module, why)) = calls.mailbox.end.take() {
-            return Ok(Ending::Ended { module: calls.program.modules[module].name.clone(), why });
+        match take_step(calls, &mut stepper)? {
+            Break(ending) => return Ok(ending),
+            Continue(is_idle) => may_rest = is_idle,
         }
     }
     Ok(Ending::Done)
+}
+
+/// Continues with whether the agent may rest.
+#[inline]
+pub(super) fn take_step(
+    calls: &mut Calls<'_>,
+    stepper: &mut Stepper,
+) -> Result<ControlFlow<Ending, bool>, Fault> {
+    let shared = calls.shared;
+    let step = shared.step.load(Relaxed) + 1;
+    shared.step.store(step, Relaxed);
+    if shared.options.trace {
+        shared.trace(format_args!("step {step}"));
+    }
+    let survive = |fault| if shared.options.keep_going { Ok(()) } else { Err(fault) };
+    let outcome =
+        for_each_module(calls, cycle).map_err(Stop::Module).and_then(|()| stepper.step(calls.program, calls));
+    let may_rest = matches!(outcome, Ok(true));
+    match outcome {
+        Ok(_) => {}
+        Err(Stop::Exit(status)) => return Ok(Break(Ending::Exit(status))),
+        Err(Stop::Module(fault)) => survive(fault)?,
+        Err(Stop::TooManyAnswers(span)) => {
+            let message =
+                format!("this query has more than the limit of {} answers", shared.loaded.limits.answers);
+            shared.fail(
+                Diagnostic::error(span, message)
+                    .with_help("narrow it, or raise the limit with --max-answers N"),
+            );
+            survive(Fault)?;
+        }
+    }
+    for_each_module(calls, end_step).or_else(survive)?;
+    Ok(match calls.kept.mailbox.end.take() {
+        Some((module, why)) => {
+            Break(Ending::Ended { module: calls.program.modules[module].name.clone(), why })
+        }
+        None => Continue(may_rest),
+    })
 }
 
 /// With `--keep-going` one module's error must not keep another from its input, or from ending its step.
@@ -93,7 +102,7 @@ fn for_each_module(
     call: impl Fn(&mut Calls<'_>, usize) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     let mut outcome = Ok(());
-    for index in 0..calls.instances.len() {
+    for index in 0..calls.kept.instances.len() {
         if outcome.is_ok() || calls.shared.options.keep_going {
             outcome = call(calls, index).and(outcome);
         }
@@ -102,27 +111,27 @@ fn for_each_module(
 }
 
 fn cycle(calls: &mut Calls<'_>, index: usize) -> Result<(), Fault> {
-    if !calls.is_self_contained[index] {
+    if !calls.kept.is_self_contained[index] {
         take_input(calls, index)?;
     }
     match &calls.program.modules[index].on_cycle[..] {
         [] => Ok(()),
-        notifications => calls.notify(&Arc::clone(&calls.instances[index]), notifications),
+        notifications => calls.notify(&Arc::clone(&calls.kept.instances[index]), notifications),
     }
 }
 
 fn take_input(calls: &mut Calls<'_>, index: usize) -> Result<(), Fault> {
     let subject = Subject::Module(index);
-    calls.mailbox.input.clear();
+    calls.kept.mailbox.input.clear();
     calls.make(subject, |instances, services| instances[index].notify(Event::Receive, services))?;
-    let input = std::mem::take(&mut calls.mailbox.input);
+    let input = std::mem::take(&mut calls.kept.mailbox.input);
     let outcome = calls.make(subject, |instances, services| instances[index].cycle(&input, services));
-    calls.mailbox.input = input;
+    calls.kept.mailbox.input = input;
     outcome
 }
 
 fn end_step(calls: &mut Calls<'_>, index: usize) -> Result<(), Fault> {
-    if calls.is_self_contained[index] {
+    if calls.kept.is_self_contained[index] {
         return Ok(());
     }
     calls

@@ -1,6 +1,7 @@
 //! An agent's run: `initialize`, steps, and `finalize` however it ends.
 
 mod calls;
+mod driven;
 mod life;
 mod pace;
 mod trace;
@@ -11,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use jazzyk_engine::Picking;
+use jazzyk_engine::{Picking, Stepper};
 use jazzyk_sdk::host::Instance;
 use jazzyk_syntax::{Diagnostic, Place};
 
@@ -19,7 +20,8 @@ use crate::control::{Control, lock};
 use crate::load::lost_error;
 use crate::watchdog::{Interruption, Lost, supervise};
 use crate::{Console, Loaded, Stopper};
-use calls::Calls;
+use calls::{Calls, Kept};
+pub(crate) use driven::Driven;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Rate {
@@ -65,7 +67,7 @@ pub struct Agent(Arc<Shared>);
 
 /// What must outlive an abandoned thread.
 struct Shared {
-    loaded: Loaded,
+    loaded: Arc<Loaded>,
     options: RunOptions,
     control: Arc<Control>,
     /// The modules yet to be finalized, by index. An abandoned one is `None`.
@@ -84,14 +86,7 @@ struct Running {
 
 impl Agent {
     pub fn new(loaded: Loaded, options: RunOptions, console: Arc<dyn Console>) -> Agent {
-        Agent(Arc::new(Shared {
-            loaded,
-            options,
-            control: Control::new(console),
-            running: Mutex::default(),
-            step: AtomicU64::new(0),
-            has_failed: AtomicBool::new(false),
-        }))
+        Agent(Shared::new(Arc::new(loaded), options, console))
     }
 
     pub fn stopper(&self) -> Stopper {
@@ -122,14 +117,10 @@ impl Agent {
     /// `None` if the worker had to be abandoned, with other modules perhaps yet to finalize.
     fn on_worker(&self, work: fn(&mut Calls<'_>) -> Ending) -> Option<Ending> {
         let (shared, for_worker) = (&self.0, Arc::clone(&self.0));
-        let nudge = |module: usize| {
-            if let Some(Some(running)) = lock(&shared.running).get(module) {
-                running.instance.interrupt();
-            }
-        };
+        let nudge = |module| shared.nudge(module);
         let limits = &shared.loaded.limits;
         let lost = match supervise(&shared.control, limits, nudge, move |worker| {
-            work(&mut Calls::new(&for_worker, worker))
+            work(&mut Calls::new(&for_worker, &mut Kept::new(&for_worker), worker))
         }) {
             Ok(ending) => return Some(ending),
             Err(lost) => lost,
@@ -155,6 +146,32 @@ impl Agent {
 }
 
 impl Shared {
+    fn new(loaded: Arc<Loaded>, options: RunOptions, console: Arc<dyn Console>) -> Arc<Shared> {
+        Arc::new(Shared {
+            loaded,
+            options,
+            control: Control::new(console),
+            running: Mutex::default(),
+            step: AtomicU64::new(0),
+            has_failed: AtomicBool::new(false),
+        })
+    }
+
+    fn stepper(&self) -> Stepper {
+        Stepper::new(
+            &self.loaded.program,
+            self.options.picking,
+            self.options.seed,
+            self.loaded.limits.answers,
+        )
+    }
+
+    fn nudge(&self, module: usize) {
+        if let Some(Some(running)) = lock(&self.running).get(module) {
+            running.instance.interrupt();
+        }
+    }
+
     fn report(&self, diagnostic: &Diagnostic) {
         self.control.console.report(&self.loaded.source, diagnostic);
     }

@@ -90,8 +90,8 @@ impl Pace {
     }
 }
 
-fn waiting(calls: &mut Calls<'_>, module: usize) -> Result<Waiting, Fault> {
-    if calls.is_self_contained[module] {
+pub(super) fn waiting(calls: &mut Calls<'_>, module: usize) -> Result<Waiting, Fault> {
+    if calls.kept.is_self_contained[module] {
         return Ok(Waiting::Nothing);
     }
     calls.make(Subject::Module(module), |instances, services| instances[module].waiting(services))
@@ -99,7 +99,7 @@ fn waiting(calls: &mut Calls<'_>, module: usize) -> Result<Waiting, Fault> {
 
 fn prospect(calls: &mut Calls<'_>) -> Result<Prospect, Fault> {
     let mut prospect = Prospect { can_wake: false, earliest: None };
-    for module in 0..calls.instances.len() {
+    for module in 0..calls.kept.instances.len() {
         let waiting = waiting(calls, module)?;
         prospect.can_wake |= waiting != Waiting::Nothing;
         if let Waiting::Time(time) = waiting {
