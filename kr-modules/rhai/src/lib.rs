@@ -2,19 +2,24 @@
 //!
 //! Rhai parses and evaluates. In between, `compile` rewrites the tree so that every use of the state
 //! goes through a hook in `run`, which is where a query is kept from changing it without copying it.
+//! `direct` compiles the common formulas and expressions further, and `sieve` indexes guards.
 
 mod compile;
+mod direct;
 mod explain;
 mod library;
 mod limits;
 mod run;
+mod sieve;
 mod sources;
+#[cfg(test)]
+mod tests;
 mod values;
 
-use jazzyk_sdk::{About, Answers, Call, Formula, Module, Operator, Result, Scope, Setting};
+use jazzyk_sdk::{About, Answers, Call, Formula, Module, Operator, Result, Scope, Setting, Sieve};
 use jazzyk_sdk::{SettingKind, Settings, Value};
 
-pub use compile::{Configuration, Handle, Slots};
+pub use compile::{Configuration, Handle};
 
 type Outcome<T = rhai::Dynamic> = Result<T, Box<rhai::EvalAltResult>>;
 
@@ -24,8 +29,15 @@ impl Module for Rhai {
     const ABOUT: About = About::new("rhai", "Variables and functions in the Rhai scripting language")
         .queries(&[Operator::new("query", "runs a script that changes nothing, and binds what it assigns")])
         .updates(&[Operator::new("update", "runs a script, and keeps its top-level variables and functions")])
+        .self_contained()
         .settings(&[
             Setting::new("file", SettingKind::String, "a script to run before the first notification"),
+            Setting::new(
+                "engine",
+                SettingKind::String,
+                "`auto` compiles what it can; `rhai` only interprets",
+            )
+            .with_default("auto"),
             Setting::new("max_calls", SettingKind::Int, "how deep function calls may nest")
                 .with_default("2000"),
             Setting::new("max_depth", SettingKind::Int, "how deep expressions and blocks may nest")
@@ -53,6 +65,15 @@ impl Module for Rhai {
         configuration.prepare(formula, scope)
     }
 
+    fn sieve(configuration: &mut Configuration, guards: &[&Handle]) -> Option<Sieve<Rhai>> {
+        let sieve = sieve::Sieve::new(configuration.sieves, guards)?;
+        configuration.sieves += 1;
+        Some(Box::new(move |module, candidates| {
+            module.0.sift(&sieve, candidates);
+            Ok(())
+        }))
+    }
+
     fn initialize(configuration: &Configuration, call: &mut Call<'_>) -> Result<Rhai> {
         let mut instance = run::Instance::new(configuration, call.host());
         if let Some(file) = configuration.file()? {
@@ -61,10 +82,12 @@ impl Module for Rhai {
         Ok(Rhai(instance))
     }
 
+    #[inline]
     fn query(&mut self, handle: &Handle, arguments: &[&Value], answers: &mut Answers<'_>) -> Result<()> {
         self.0.query(handle, arguments, answers)
     }
 
+    #[inline]
     fn update(&mut self, handle: &Handle, arguments: &[&Value], call: &mut Call<'_>) -> Result<()> {
         self.0.update(handle, arguments, call)
     }

@@ -2,14 +2,14 @@
 //! every operation on it. Here a value is measured when it is made, which costs as much again.
 
 use jazzyk_sdk::{Error, Host, Result, Settings};
-use rhai::{Dynamic, FnPtr};
+use rhai::{Array, Dynamic, FnPtr, ImmutableString, Map};
 
 use crate::run::Cell;
 use crate::values::Term;
 
 /// The bytes that an array's item and a map's entry count for, beside what they hold.
 pub const ITEM: usize = 16;
-const ENTRY: usize = 64;
+pub const ENTRY: usize = 64;
 /// What an array or map inside another takes, even when it is empty.
 const HEADER: usize = 64;
 
@@ -64,10 +64,10 @@ impl Limits {
         *size += own_size(value) + if is_inner_container { HEADER } else { 0 };
         self.allow(*size)?;
         let inner = || room.checked_sub(1).ok_or_else(|| self.too_deep());
-        if let Ok(items) = value.as_array_ref() {
+        if let Some(items) = value.read_lock::<Array>() {
             let room = inner()?;
             items.iter().try_for_each(|item| self.add(item, room, size))
-        } else if let Ok(map) = value.as_map_ref() {
+        } else if let Some(map) = value.read_lock::<Map>() {
             let room = inner()?;
             map.iter().try_for_each(|(key, item)| {
                 *size += key.len();
@@ -90,23 +90,41 @@ impl Limits {
             .with_fix("if it is meant to be so large, raise the module's setting `max_size`"))
     }
 
+    /// Whether so many bytes were added in place that it is time to measure every variable.
+    #[inline]
+    pub fn is_due(&self, growth: usize) -> bool {
+        growth > self.size / 4
+    }
+
     pub fn too_deep(&self) -> Error {
         Error::new(format!("a value nests deeper than the limit of {} levels", self.nesting))
             .with_fix("if it is meant to be so deep, raise `--max-nesting`")
     }
 }
 
+/// Whether it is an array or a map that may cost more to copy than to refer to.
+pub fn is_large(value: &Dynamic) -> bool {
+    const FEW: usize = 8;
+    let is_nested = |item: &Dynamic| item.is_array() || item.is_map() || item.is_blob();
+    if let Some(items) = value.read_lock::<Array>() {
+        items.len() > FEW || items.iter().any(is_nested)
+    } else {
+        value.read_lock::<Map>().is_some_and(|map| map.len() > FEW || map.values().any(is_nested))
+    }
+}
+
+#[inline]
 pub fn is_scalar(value: &Dynamic) -> bool {
     value.is_int() || value.is_bool() || value.is_float() || value.is_unit()
 }
 
 /// The size of `value` without what its items hold. It takes constant time.
 pub fn own_size(value: &Dynamic) -> usize {
-    if let Ok(items) = value.as_array_ref() {
+    if let Some(items) = value.read_lock::<Array>() {
         items.len() * ITEM
-    } else if let Ok(text) = value.as_immutable_string_ref() {
+    } else if let Some(text) = value.read_lock::<ImmutableString>() {
         text.len()
-    } else if let Ok(map) = value.as_map_ref() {
+    } else if let Some(map) = value.read_lock::<Map>() {
         map.len() * ENTRY
     } else if let Ok(bytes) = value.as_blob_ref() {
         bytes.len()

@@ -26,6 +26,11 @@ impl Sources {
         start
     }
 
+    /// The text that starts at this site.
+    pub fn text(&self, start: usize) -> &str {
+        &self.0[self.0.partition_point(|source| source.start < start)].text
+    }
+
     pub fn locate(&self, error: Error, site: Position) -> Error {
         let Some(line) = site.line() else { return error };
         let site = (line - 1) << 16 | site.position().unwrap_or(0);

@@ -66,6 +66,18 @@ pub fn term_as_text(value: Dynamic) -> Dynamic {
     text.map_or(value, Dynamic::from)
 }
 
+pub fn arguments_of(term: &jazzyk_sdk::Term) -> rhai::Array {
+    term.arguments.iter().map(into_script).collect()
+}
+
+/// Whether a query that ends in this value is true.
+pub fn is_true(value: &Dynamic) -> bool {
+    !(value.as_bool() == Ok(false)
+        || value.as_int() == Ok(0)
+        || value.as_float() == Ok(0.0)
+        || value.is_unit())
+}
+
 pub fn into_script(value: &Value) -> Dynamic {
     match value {
         Value::Bool(truth) => (*truth).into(),

@@ -5,6 +5,7 @@ use rhai::{ASTFlags, BinaryExpr, Expr, FnCallExpr, OpAssignment, Position};
 
 use super::names::Usage;
 use super::{Compiler, Name};
+use crate::direct::Function;
 use crate::library;
 use crate::run::{Access, Action, Assignment, Hook, Method, Root, Step, Variable};
 
@@ -171,6 +172,7 @@ impl Compiler<'_, '_> {
 }
 
 fn method(name: Name, is_dotted: bool, site: Position) -> Method {
-    let (is_native, only_reads) = (library::is_native(&name), library::only_reads(&name));
+    let (is_native, only_reads) =
+        (library::is_native(&name), library::only_reads(&name) || Function::exists(&name));
     Method { name, is_dotted, is_optional: false, is_native, only_reads, site }
 }

@@ -12,7 +12,7 @@ use crate::library;
 
 /// A set of slot numbers. Past a few dozen it is all of them, which keeps the analysis linear.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Slots {
+enum Slots {
     /// In rising order.
     These(Vec<u32>),
     All,
@@ -27,7 +27,7 @@ impl Default for Slots {
 impl Slots {
     const MOST: usize = 64;
 
-    pub fn contains(&self, slot: u32) -> bool {
+    fn contains(&self, slot: u32) -> bool {
         match self {
             Slots::These(slots) => slots.binary_search(&slot).is_ok(),
             Slots::All => true,
@@ -51,20 +51,12 @@ impl Slots {
             Slots::All => std::mem::replace(self, Slots::All) != Slots::All,
         }
     }
-
-    pub(super) fn below(mut self, count: usize) -> Slots {
-        if let Slots::These(slots) = &mut self {
-            slots.retain(|&slot| (slot as usize) < count);
-        }
-        self
-    }
 }
 
 /// Variables are numbered by name: first the slots, then the other names that closures capture.
 #[derive(Clone, Default)]
 pub struct Effects {
-    pub(super) touches: Slots,
-    pub(super) writes: Slots,
+    touches: Slots,
     pub(super) is_random: bool,
     /// Its own body does; a function that it calls has another `this`.
     pub uses_this: bool,
@@ -77,7 +69,7 @@ impl Effects {
 
     fn absorb(&mut self, callee: &Effects) -> bool {
         let grew = callee.is_random && !std::mem::replace(&mut self.is_random, true);
-        self.touches.absorb(&callee.touches) | self.writes.absorb(&callee.writes) | grew
+        self.touches.absorb(&callee.touches) | grew
     }
 }
 
@@ -103,7 +95,6 @@ impl Survey {
             // A closure's parameters include what it captures.
             if !functions::is_anonymous(&definition.name) {
                 mentions.variables.retain(|name| !definition.params.contains(name));
-                mentions.changed.retain(|name| !definition.params.contains(name));
             }
             self.gather(&mentions);
             self.bodies.push((definition.name.clone(), mentions));
@@ -184,6 +175,10 @@ impl Graph {
         self.captured.contains(variable) || self.functions.contains_key(variable)
     }
 
+    pub fn defines(&self, function: &str) -> bool {
+        self.functions.contains_key(function)
+    }
+
     pub fn of_function(&self, name: &Name) -> Arc<Effects> {
         self.effects[self.functions.get(name).copied().unwrap_or(ANY_POINTER)].clone()
     }
@@ -199,22 +194,10 @@ impl Graph {
     }
 
     fn own_effects(&self, mentions: &Mentions) -> Effects {
-        let slots = |names: &[Name]| {
-            let mut slots = Slots::default();
-            names.iter().filter_map(|name| self.id(name)).for_each(|id| _ = slots.insert(id));
-            slots
-        };
-        let (touches, mut writes) = (slots(&mentions.variables), slots(&mentions.changed));
-        // A method of the script's own may change its receiver, whatever its name.
-        if mentions.methods.iter().any(|name| library::only_reads(name) && self.may_be_script(name)) {
-            writes.absorb(&touches);
-        }
+        let mut touches = Slots::default();
+        mentions.variables.iter().filter_map(|name| self.id(name)).for_each(|id| _ = touches.insert(id));
         let is_random = mentions.calls.iter().any(|name| self.is_random(name));
-        Effects { touches, writes, is_random, uses_this: mentions.uses_this }
-    }
-
-    fn may_be_script(&self, method: &Name) -> bool {
-        self.fields.contains(method) || self.functions.contains_key(method)
+        Effects { touches, is_random, uses_this: mentions.uses_this }
     }
 
     fn callees<'a>(&'a self, mentions: &'a Mentions) -> impl Iterator<Item = usize> + 'a {
@@ -248,7 +231,7 @@ mod tests {
     use super::*;
 
     /// The effects of `formula` beside `script`, where the slots are `a`, `b` and `c`.
-    fn effects(script: &str, formula: &str) -> (Slots, Slots, bool) {
+    fn effects(script: &str, formula: &str) -> (Slots, bool) {
         let mut parser = rhai::Engine::new_raw();
         parser.set_optimization_level(rhai::OptimizationLevel::None);
         let (mut survey, mut declared) = (Survey::default(), Declared::default());
@@ -259,23 +242,19 @@ mod tests {
         survey.add(&parser.compile(script).unwrap());
         survey.add(&formula);
         let effects = Graph::new(survey, &declared).effects_of(&Mentions::of(formula.statements()));
-        (effects.touches.below(3), effects.writes.below(3), effects.is_random)
+        (effects.touches, effects.is_random)
     }
 
     #[test]
-    fn reads_and_writes_are_found_through_functions() {
+    fn variables_are_found_through_functions() {
         let script = "fn f(a) { g() + a } fn g() { c.push(1); if b.len() > 0 { f(1) } }";
-        for (formula, reads, writes) in [
-            ("a == 1", vec![0], vec![]),
-            ("a.x[b] += 1", vec![0, 1], vec![0]),
-            ("let b = loop { break c }", vec![1, 2], vec![1]),
-            ("f(2)", vec![1, 2], vec![2]),
+        for (formula, touches) in [
+            ("a == 1", vec![0]),
+            ("a.x[b] += 1", vec![0, 1]),
+            ("let b = loop { break c }", vec![1, 2]),
+            ("f(2)", vec![1, 2]),
         ] {
-            assert_eq!(
-                effects(script, formula),
-                (Slots::These(reads), Slots::These(writes), false),
-                "{formula}"
-            );
+            assert_eq!(effects(script, formula).0, Slots::These(touches), "{formula}");
         }
     }
 
@@ -291,7 +270,7 @@ mod tests {
             ("let a = [1].map(|x| rand() + b);", "c.call()", false),
             ("let a = Fn(\"rand\");", "b.map(a)", true),
         ] {
-            assert_eq!(effects(script, formula).2, expected, "{script} {formula}");
+            assert_eq!(effects(script, formula).1, expected, "{script} {formula}");
         }
     }
 }

@@ -4,13 +4,37 @@ use jazzyk_sdk::{Error, Result};
 use rhai::{Expr, FnCallExpr, Position};
 
 use super::Compiler;
+use crate::direct::{Lowering, looks_direct};
 use crate::explain::suggest;
 use crate::library;
-use crate::run::Hook;
+use crate::run::{Destination, Direct, Hook};
 
 impl Compiler<'_, '_> {
     pub(super) fn expression(&mut self, expression: &mut Expr) -> Result<()> {
-        let is_built = matches!(expression, Expr::Array(..) | Expr::Map(..) | Expr::InterpolatedString(..));
+        self.expression_for(Destination::Other, expression)
+    }
+
+    /// Gives the expression a compiled form too, if it has one and that is quicker.
+    pub(super) fn expression_for(&mut self, destination: Destination, expression: &mut Expr) -> Result<()> {
+        let destination = if self.may_be_viewed(expression) { destination } else { Destination::Other };
+        let is_trivial =
+            matches!(expression, Expr::Variable(..) | Expr::ThisPtr(_)) || expression.is_constant();
+        if !self.embeds || is_trivial && destination == Destination::Other || !looks_direct(expression) {
+            return self.interpreted(expression);
+        }
+        self.embeds = false;
+        self.interpreted(expression)?;
+        self.embeds = true;
+        if let Ok(node) = Lowering::new(self.module).node(expression) {
+            self.nodes += 1;
+            let site = expression.position();
+            *expression = Hook::Direct(Direct { node, destination }).node([expression.take()], site);
+        }
+        Ok(())
+    }
+
+    fn interpreted(&mut self, expression: &mut Expr) -> Result<()> {
+        let is_built = is_literal(expression);
         self.part(expression)?;
         if is_built {
             let site = expression.position();
@@ -20,6 +44,10 @@ impl Compiler<'_, '_> {
     }
 
     /// Leaves a literal unmeasured, for the literal around it.
+    fn item(&mut self, expression: &mut Expr) -> Result<()> {
+        if is_literal(expression) { self.part(expression) } else { self.expression(expression) }
+    }
+
     fn part(&mut self, expression: &mut Expr) -> Result<()> {
         self.nodes += 1;
         if let Some(closure) = self.closure(expression)? {
@@ -36,9 +64,9 @@ impl Compiler<'_, '_> {
             }
             Expr::Stmt(block) => self.block(block)?,
             Expr::Array(parts, _) | Expr::InterpolatedString(parts, _) => {
-                parts.iter_mut().try_for_each(|part| self.part(part))?;
+                parts.iter_mut().try_for_each(|part| self.item(part))?;
             }
-            Expr::Map(map, _) => map.0.iter_mut().try_for_each(|(_, part)| self.part(part))?,
+            Expr::Map(map, _) => map.0.iter_mut().try_for_each(|(_, part)| self.item(part))?,
             Expr::And(operands, _) | Expr::Or(operands, _) | Expr::Coalesce(operands, _) => {
                 self.all(operands)?
             }
@@ -52,7 +80,7 @@ impl Compiler<'_, '_> {
         expressions.iter_mut().try_for_each(|expression| self.expression(expression))
     }
 
-    pub(super) fn call(&mut self, mut call: Box<FnCallExpr>, position: Position) -> Result<Expr> {
+    fn call(&mut self, mut call: Box<FnCallExpr>, position: Position) -> Result<Expr> {
         let site = self.layout.site(position);
         let measured = |call| Hook::Measure(site).node([Expr::FnCall(call, site)], site);
         if call.is_operator_call() && call.name != rhai::OP_CONTAINS {
@@ -79,7 +107,8 @@ impl Compiler<'_, '_> {
             _ => {}
         }
         if !library::is_native(&call.name) {
-            self.all(&mut call.args)?;
+            let destination = Destination::Argument(call.hashes.script());
+            call.args.iter_mut().try_for_each(|argument| self.expression_for(destination, argument))?;
             return Ok(Expr::FnCall(call, site));
         }
         if let Some(access) = self.call_on_variable(&mut call, position)? {
@@ -133,11 +162,15 @@ impl Compiler<'_, '_> {
         } else if call.args.len() != 1 {
             return wrong("`one_of` takes one array or range", "write `one_of([a, b])`");
         }
-        self.all(&mut call.args)?;
+        self.expression_for(Destination::Items, &mut call.args[0])?;
         self.choices += 1;
         let site = self.layout.site(position);
         Ok(Hook::OneOf(site).node(call.args, site))
     }
+}
+
+fn is_literal(expression: &Expr) -> bool {
+    matches!(expression, Expr::Array(..) | Expr::Map(..) | Expr::InterpolatedString(..))
 }
 
 fn is_number(expression: &Expr) -> bool {

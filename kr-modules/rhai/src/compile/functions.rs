@@ -110,7 +110,11 @@ impl FunctionMaker {
     }
 }
 
-impl Compiler<'_, '_> {
+impl<'a> Compiler<'a, '_> {
+    fn maker(&self) -> &'a FunctionMaker {
+        self.module.maker.get_or_init(FunctionMaker::new)
+    }
+
     pub(super) fn named_functions(&mut self, tree: &AST) -> Result<()> {
         // Rhai keeps them in the order of their hashes.
         let mut definitions: Vec<_> = named(tree).collect();
@@ -132,7 +136,7 @@ impl Compiler<'_, '_> {
         let guessed = if let Some(Stmt::Share(names)) = first { names.len() } else { 0 };
         let parameters = &original.params[guessed..];
         let (mut definition, captures) = self.function(&original, Frame::closure(), parameters, position)?;
-        let count = &self.module.maker.closures;
+        let count = &self.maker().closures;
         definition.name = format!("{CLOSURE}{}", count.replace(count.get() + 1)).into();
         definition.params =
             captures.iter().map(|variable| &variable.name).chain(parameters).cloned().collect();
@@ -142,7 +146,7 @@ impl Compiler<'_, '_> {
         Ok(Some(if captures.is_empty() {
             Expr::DynamicConstant(Box::new(pointer.into()), site)
         } else {
-            Hook::Closure { pointer, captures: captures.into() }.node([], site)
+            Hook::Closure(Box::new((pointer, captures.into()))).node([], site)
         }))
     }
 
@@ -154,9 +158,10 @@ impl Compiler<'_, '_> {
         position: Position,
     ) -> Result<(ScriptFuncDef, Vec<Variable>)> {
         let nodes_before = self.nodes;
+        let takes_views = self.embeds && !is_anonymous(&original.name);
         self.frames.push(frame);
         for name in parameters {
-            self.declare(name, position, false);
+            self.declare(name, position, takes_views);
         }
         let mut block = StmtBlock::new(body(original), position, Position::NONE);
         self.block(&mut block)?;
@@ -164,7 +169,7 @@ impl Compiler<'_, '_> {
         let stack = self.module.limits.stack_for(self.nodes - nodes_before);
         let body =
             Hook::Body { body: Arc::new(Expr::Stmt(block.into())), stack, site: self.layout.site(position) };
-        Ok((self.module.maker.with_body(original, body), captures))
+        Ok((self.maker().with_body(original, body), captures))
     }
 
     fn keep(&mut self, definition: ScriptFuncDef, surveyed_as: &Name, is_kept: bool) {

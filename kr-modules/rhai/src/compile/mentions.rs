@@ -9,8 +9,6 @@ use crate::library;
 #[derive(Default)]
 pub struct Mentions {
     pub variables: Vec<Name>,
-    /// Variables that it assigns to, declares, or gives to a function that may change them.
-    pub changed: Vec<Name>,
     pub captured: Vec<Name>,
     /// Functions, methods, and the closures that it makes.
     pub calls: Vec<Name>,
@@ -33,7 +31,6 @@ impl Mentions {
         for statement in statements {
             if let Stmt::Var(declaration, ..) = statement {
                 mentions.variables.push(declaration.0.name.clone());
-                mentions.changed.push(declaration.0.name.clone());
             }
             statement.walk(&mut Vec::new(), &mut |path| mentions.visit(path));
         }
@@ -55,15 +52,11 @@ impl Mentions {
             Stmt::Share(names) => self.captured.extend(names.iter().map(|(name, _)| name.name.clone())),
             // Rhai's walk leaves this one out.
             Stmt::BreakLoop(Some(value), ..) => _ = value.walk(&mut Vec::new(), &mut |path| self.visit(path)),
-            Stmt::Assignment(assignment) => {
-                let target = &assignment.1.lhs;
-                self.changed.extend(root(target));
-                match links(target).last() {
-                    Some(Expr::Property(field, _)) => self.fields.push(field.2.clone()),
-                    Some(Expr::StringConstant(field, _)) => self.fields.push(field.clone()),
-                    _ => {}
-                }
-            }
+            Stmt::Assignment(assignment) => match links(&assignment.1.lhs).last() {
+                Some(Expr::Property(field, _)) => self.fields.push(field.2.clone()),
+                Some(Expr::StringConstant(field, _)) => self.fields.push(field.clone()),
+                _ => {}
+            },
             _ => {}
         }
     }
@@ -90,16 +83,6 @@ impl Mentions {
                 }
                 self.calls.push(name);
             }
-            Expr::Dot(..) | Expr::Index(..) => {
-                let Some(variable) = root(expression) else { return };
-                let method = links(expression).find_map(|link| match link {
-                    Expr::MethodCall(call, _) => Some(call),
-                    _ => None,
-                });
-                if method.is_some_and(|method| may_change(&method.name)) {
-                    self.changed.push(variable);
-                }
-            }
             _ => {}
         }
     }
@@ -110,16 +93,8 @@ impl Mentions {
             _ if call.is_operator_call() => {}
             ("Fn", [Expr::StringConstant(name, _)]) => self.pointers.push(name.clone()),
             ("Fn", _) => self.points_anywhere = true,
-            ("call", arguments) => {
-                self.changed.extend(arguments.get(1).and_then(root));
-                self.call(call, &[]);
-            }
-            (name, arguments) => {
-                if library::is_native(name) && may_change(name) {
-                    self.changed.extend(arguments.first().and_then(root));
-                }
-                self.call(call, arguments.get(1..).unwrap_or_default());
-            }
+            ("call", _) => self.call(call, &[]),
+            (_, arguments) => self.call(call, arguments.get(1..).unwrap_or_default()),
         }
     }
 
@@ -141,17 +116,6 @@ impl Mentions {
             None => {}
         }
     }
-}
-
-fn may_change(function: &str) -> bool {
-    !library::only_reads(function) || library::calls_back(function)
-}
-
-/// The variable that an expression is, or that a chain starts from.
-fn root(expression: &Expr) -> Option<Name> {
-    let start =
-        if let Expr::Dot(chain, ..) | Expr::Index(chain, ..) = expression { &chain.lhs } else { expression };
-    if let Expr::Variable(variable, ..) = start { Some(variable.1.clone()) } else { None }
 }
 
 /// The fields, indexes and methods of a chain.

@@ -10,7 +10,7 @@ use crate::run::{Hook, Root, Variable};
 /// The formula itself, a function or a closure.
 pub struct Frame {
     is_function: bool,
-    /// In order of declaration, each with whether it may be held in a cell.
+    /// In order of declaration, each with whether it may be a cell or a view.
     pub locals: Vec<(Name, bool)>,
     /// As the frame around it reaches them.
     pub captures: Vec<Variable>,
@@ -40,7 +40,7 @@ pub enum Usage {
 
 pub struct Resolved {
     pub variable: Variable,
-    /// It is a value in Rhai's scope, with no cell, so Rhai can reach it without a hook.
+    /// It is a value in Rhai's scope, not a cell or a view, so Rhai can reach it without a hook.
     pub is_plain: bool,
     pub is_output: bool,
 }
@@ -50,10 +50,10 @@ impl Compiler<'_, '_> {
         self.frames.last_mut().expect("the formula's frame stays")
     }
 
-    pub(super) fn declare(&mut self, name: &Name, position: Position, has_cell: bool) {
+    pub(super) fn declare(&mut self, name: &Name, position: Position, is_indirect: bool) {
         self.warn_if_hiding(name, position);
-        let may_have_cell = has_cell || !self.closures.is_empty() && self.graph.may_be_captured(name);
-        self.frame().locals.push((name.clone(), may_have_cell));
+        let is_indirect = is_indirect || !self.closures.is_empty() && self.graph.may_be_captured(name);
+        self.frame().locals.push((name.clone(), is_indirect));
     }
 
     pub(super) fn warn_if_hiding(&mut self, name: &Name, position: Position) {
@@ -72,11 +72,11 @@ impl Compiler<'_, '_> {
         self.own_functions.contains(name) || self.module.declared.functions.contains(name)
     }
 
-    /// The innermost frame in sight that declares `name`, and whether it may be held in a cell.
+    /// The innermost frame in sight that declares `name`, and whether it may be a cell or a view.
     fn local(&self, name: &Name) -> Option<(usize, bool)> {
         for (index, frame) in self.frames.iter().enumerate().rev() {
-            if let Some((_, may_have_cell)) = frame.locals.iter().rfind(|local| local.0 == *name) {
-                return Some((index, *may_have_cell));
+            if let Some((_, is_indirect)) = frame.locals.iter().rfind(|local| local.0 == *name) {
+                return Some((index, *is_indirect));
             }
             if frame.is_function {
                 break;
@@ -93,6 +93,17 @@ impl Compiler<'_, '_> {
     /// Whether the script has a variable of this name in sight.
     pub(super) fn is_variable(&self, name: &Name) -> bool {
         self.local(name).is_some() || self.module.declared.variables.contains_key(name)
+    }
+
+    /// Whether `expression`, as Rhai parsed it, may name a part of the state or of a view.
+    pub(super) fn may_be_viewed(&self, expression: &Expr) -> bool {
+        let start = match expression {
+            Expr::Dot(chain, ..) | Expr::Index(chain, ..) => &chain.lhs,
+            other => other,
+        };
+        let Expr::Variable(variable, ..) = start else { return false };
+        let in_state = || self.state_slot(&variable.1).is_some();
+        self.embeds && self.local(&variable.1).map_or_else(in_state, |(_, is_indirect)| is_indirect)
     }
 
     pub(super) fn state_slot(&self, name: &Name) -> Option<u32> {
@@ -134,8 +145,8 @@ impl Compiler<'_, '_> {
         let mut variable = Variable { root: Root::Local, name: name.clone(), id: self.graph.id(name), site };
         let function = self.frames.iter().position(|frame| frame.is_function);
         let (mut is_plain, mut is_output, mut owner) = (false, false, function.unwrap_or(0));
-        if let Some((frame, may_have_cell)) = self.local(name).filter(|_| !is_global) {
-            (owner, is_plain) = (frame, !may_have_cell && frame + 1 == self.frames.len());
+        if let Some((frame, is_indirect)) = self.local(name).filter(|_| !is_global) {
+            (owner, is_plain) = (frame, !is_indirect && frame + 1 == self.frames.len());
         } else if let Some(slot) = self.module.declared.variables.get(name) {
             self.warn_if_hiding(name, position);
             if usage != Usage::Read && (slot.is_always_constant || self.is_query) {
@@ -165,6 +176,9 @@ impl Compiler<'_, '_> {
         let range = self.layout.range(position);
         let status = self.scope.as_ref().map_or(Shared::Private, |scope| scope.variable(name));
         let is_output = self.outputs.iter().any(|output| output.0 == *name);
+        if self.scope.is_none() && (is_output || self.inputs.contains(name)) {
+            return Ok(is_output);
+        }
         if status == Shared::Private || status == Shared::Free && in_function && !is_output {
             return self.undeclared(name, usage).map(|()| false);
         }

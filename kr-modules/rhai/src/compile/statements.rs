@@ -4,7 +4,7 @@ use jazzyk_sdk::Result;
 use rhai::{AST, ASTFlags, Expr, FlowControl, Position, Stmt, StmtBlock};
 
 use super::Compiler;
-use crate::run::{Hook, Kind};
+use crate::run::{Destination, Hook, Kind};
 
 impl Compiler<'_, '_> {
     /// The formula's stages: see `run::search`.
@@ -76,7 +76,9 @@ impl Compiler<'_, '_> {
             }
             Stmt::FnCall(..) => {
                 let Stmt::FnCall(call, position) = statement.take() else { unreachable!() };
-                *statement = Stmt::Expr(self.call(call, position)?.into());
+                let mut call = Expr::FnCall(call, position);
+                self.expression(&mut call)?;
+                *statement = Stmt::Expr(call.into());
                 return Ok(());
             }
             Stmt::If(flow, _) | Stmt::While(flow, _) => {
@@ -99,23 +101,30 @@ impl Compiler<'_, '_> {
             }
             Stmt::For(header, _) => {
                 let (item, counter, flow) = &mut **header;
-                self.expression(&mut flow.expr)?;
+                let takes_views = self.may_be_viewed(&flow.expr);
+                self.expression_for(Destination::Items, &mut flow.expr)?;
+                // Rhai places the error for a value without items at the start of the expression.
+                if let Some(inner) = Hook::operand_if(&flow.expr, |hook| matches!(hook, Hook::Direct(_))) {
+                    flow.expr.set_position(inner.start_position());
+                }
                 self.scoped(|this| {
-                    counter.iter().chain([&*item]).for_each(|name| this.declare(&name.name, name.pos, false));
+                    counter.iter().for_each(|name| this.declare(&name.name, name.pos, false));
+                    this.declare(&item.name, item.pos, takes_views);
                     this.block(&mut flow.body)
                 })?;
             }
             Stmt::TryCatch(flow, _) => self.try_catch(flow)?,
             Stmt::Var(declaration, flags, _) => {
                 let (name, value, reused) = &mut **declaration;
-                self.expression(value)?;
                 // Rhai's own constants are not watertight, and backtracking restores only cells.
                 let has_cell = kind(*flags) == Kind::Constant || self.chooses && self.frames.len() == 1;
+                let takes_view = !has_cell && self.may_be_viewed(value);
+                self.expression_for(if takes_view { Destination::Local } else { Destination::Other }, value)?;
                 if has_cell {
                     *value = Hook::NewCell(kind(*flags)).node([value.take()], site);
                 }
                 (*flags, *reused) = (ASTFlags::empty(), None);
-                self.declare(&name.name, name.pos, has_cell);
+                self.declare(&name.name, name.pos, has_cell || takes_view);
             }
             Stmt::BreakLoop(Some(value), ..) | Stmt::Return(Some(value), ..) => self.expression(value)?,
             Stmt::Import(_, position) => return Err(self.no_modules(*position)),

@@ -13,6 +13,7 @@ use rhai::{Dynamic, Engine, FnPtr};
 use crate::explain::complaint;
 use crate::{Outcome, run};
 
+pub use numbers::rounded;
 pub use terms::make_term;
 
 pub static ENGINE: LazyLock<Engine> = LazyLock::new(|| {

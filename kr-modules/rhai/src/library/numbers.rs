@@ -79,14 +79,14 @@ fn float_functions(engine: &mut Engine) {
     }
 }
 
-fn int(number: f64) -> Outcome<i64> {
+pub fn rounded(number: f64) -> Option<i64> {
     let rounded = number.round();
     // `i64::MAX as f64` is 2^63, the first float that does not fit.
-    if (i64::MIN as f64..i64::MAX as f64).contains(&rounded) {
-        Ok(rounded as i64)
-    } else {
-        Err(complaint(format!("`int` cannot round {number:?} to a 64-bit integer"), ""))
-    }
+    (i64::MIN as f64..i64::MAX as f64).contains(&rounded).then_some(rounded as i64)
+}
+
+fn int(number: f64) -> Outcome<i64> {
+    rounded(number).ok_or_else(|| complaint(format!("`int` cannot round {number:?} to a 64-bit integer"), ""))
 }
 
 fn fraction() -> f64 {

@@ -4,7 +4,7 @@ use rhai::{Array, Dynamic, Engine, ImmutableString, Map, NativeCallContext};
 
 use crate::Outcome;
 use crate::explain::{complaint, kind};
-use crate::values::{Term, into_script, out_of_script, term_as_text};
+use crate::values::{Term, arguments_of, out_of_script, term_as_text};
 
 pub fn register(engine: &mut Engine) {
     engine.register_type_with_name::<Term>("term");
@@ -13,7 +13,7 @@ pub fn register(engine: &mut Engine) {
     engine.register_fn("to_string", |term: Term| term.text().clone());
     engine.register_fn("to_debug", |term: Term| term.text().clone());
     let name = |term: &mut Term| ImmutableString::from(term.parts().name.as_str());
-    let arguments = |term: &mut Term| -> Array { term.parts().arguments.iter().map(into_script).collect() };
+    let arguments = |term: &mut Term| arguments_of(term.parts());
     engine.register_fn("name", name).register_get("name", name);
     engine.register_fn("args", arguments).register_get("args", arguments);
 

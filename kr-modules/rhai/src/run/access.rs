@@ -4,7 +4,7 @@ use jazzyk_sdk::Error;
 use rhai::{Dynamic, EvalAltResult, EvalContext, Expression, Position};
 use smallvec::SmallVec;
 
-use super::cell::{Cell, Held};
+use super::cell::{Cell, Held, Slot};
 use super::machine::{self, allow, fail, measure, placed};
 use super::method::{Method, Progress};
 use super::place::{Guard, Intent, Root, Step, Variable, follow};
@@ -106,14 +106,18 @@ impl Access {
         new: Dynamic,
     ) -> Outcome {
         let is_whole = keys.is_empty() && assignment.operator.is_none();
-        let growth = if is_whole { 0 } else { ITEM + measure(&new)? };
+        let mut growth = if is_whole { 0 } else { ITEM + measure(&new)? };
         let intent = if is_whole { Intent::Replace } else { Intent::Change };
         let (last, parents) = keys.split_last().map_or((None, keys), |(key, parents)| (Some(key), parents));
         self.reach(context, &mut Dynamic::default(), parents, intent, |context, parent, guard| {
             guard.permit_change(&self.variable, self.variable.site)?;
             match self.path.last().zip(last) {
                 Some((step, key)) => assignment.store_within(context, parent, step, key, new),
-                None => assignment.store(context, parent, new),
+                None => assignment.store(context, parent, new).inspect(|()| {
+                    if is_scalar(parent) {
+                        growth = 0;
+                    }
+                }),
             }
         })?;
         grow(context, growth)?;
@@ -230,25 +234,33 @@ fn grow(context: &EvalContext, bytes: usize) -> Outcome<()> {
     if bytes == 0 {
         return Ok(());
     }
-    let slots = machine::with(|machine| {
+    let is_due = machine::with(|machine| {
         machine.growth += bytes;
-        (machine.growth > machine.limits.size / 4).then(|| {
-            machine.growth = 0;
-            machine.slots.clone()
-        })
+        machine.limits.is_due(machine.growth)
     });
-    let Some(mut cells) = slots else { return Ok(()) };
-    for entry in context.scope().iter_raw().map(|(_, _, entry)| entry).chain(context.this_ptr()) {
-        match Cell::behind(entry) {
-            Some(cell) => cells.push(cell),
-            None => measure(entry).map(drop)?,
-        }
-    }
-    cells.iter().try_for_each(|cell| {
-        // Out of the lock, since the value may be a closure that captured this very cell.
-        let held = std::mem::replace(&mut cell.lock().held, Held::Lent);
-        let outcome = if let Held::Value(value) = &held { measure(value).map(drop) } else { Ok(()) };
-        cell.lock().held = held;
-        outcome
-    })
+    if is_due { measure_all(context) } else { Ok(()) }
+}
+
+#[cold]
+fn measure_all(context: &EvalContext) -> Outcome<()> {
+    let entries = context.scope().iter_raw().map(|(_, _, entry)| entry).chain(context.this_ptr());
+    let outcome = machine::with(|machine| {
+        machine.growth = 0;
+        let limits = machine.limits;
+        let in_cell = |cell: &Cell| {
+            // Out of the lock, since the value may be a closure that captured this very cell.
+            let held = std::mem::replace(&mut cell.lock().held, Held::Lent);
+            let outcome = if let Held::Value(value) = &held { limits.measure(value) } else { Ok(0) };
+            cell.lock().held = held;
+            outcome
+        };
+        let state = machine.slots.iter().map(|slot| match slot {
+            Slot::Shared(cell) => in_cell(cell),
+            own => own.own_value().map_or(Ok(0), |value| limits.measure(value)),
+        });
+        let locals = entries
+            .map(|entry| Cell::behind(entry).map_or_else(|| limits.measure(entry), |cell| in_cell(&cell)));
+        state.chain(locals).try_for_each(|outcome| outcome.map(drop))
+    });
+    outcome.map_err(|error| fail(error, Position::NONE))
 }

@@ -1,5 +1,5 @@
-//! A variable that more than one piece of script can reach: a slot of the state, a variable that a
-//! closure captured, or one that backtracking must restore.
+//! Where variables are kept. A cell holds one that more than one piece of script can reach: one that
+//! a closure captured, or that backtracking must restore.
 
 use std::cell::RefCell;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -35,18 +35,93 @@ pub enum Kind {
     Output,
 }
 
-impl Cell {
-    pub fn new(held: Held, kind: Kind, epoch: u64) -> Cell {
+/// A top-level variable. It needs a cell, and so a lock, only while a closure has captured it.
+pub enum Slot {
+    Own(Content),
+    Shared(Cell),
+}
+
+impl Content {
+    pub fn new(held: Held, kind: Kind, epoch: u64) -> Content {
         let pointer = if let Held::Value(value) = &held { value.read_lock::<FnPtr>() } else { None };
         let depth = pointer.and_then(|pointer| {
             pointer.iter_curry().filter_map(|item| Some(item.read_lock::<Cell>()?.depth() + 1)).max()
         });
-        Cell(Arc::new(Mutex::new(Content { held, kind, epoch, depth: depth.unwrap_or(0) })))
+        Content { held, kind, epoch, depth: depth.unwrap_or(0) }
+    }
+}
+
+impl Default for Slot {
+    fn default() -> Slot {
+        Slot::Own(Content::new(Held::Unset, Kind::Variable, 0))
+    }
+}
+
+impl Slot {
+    #[inline(always)]
+    pub fn own_value(&self) -> Option<&Dynamic> {
+        if let Slot::Own(Content { held: Held::Value(value), .. }) = self { Some(value) } else { None }
+    }
+
+    /// Its own value, unless that is a constant.
+    #[inline(always)]
+    pub fn own_variable(&mut self) -> Option<&mut Dynamic> {
+        match self {
+            Slot::Own(Content { held: Held::Value(value), kind: Kind::Variable, .. }) => Some(value),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn look<T>(&self, action: impl FnOnce(&Content) -> T) -> T {
+        match self {
+            Slot::Own(content) => action(content),
+            Slot::Shared(cell) => action(&cell.lock()),
+        }
+    }
+
+    #[inline]
+    pub fn change<T>(&mut self, action: impl FnOnce(&mut Content) -> T) -> T {
+        match self {
+            Slot::Own(content) => action(content),
+            Slot::Shared(cell) => action(&mut cell.lock()),
+        }
+    }
+
+    pub fn share(&mut self) -> Cell {
+        let cell = match std::mem::take(self) {
+            Slot::Own(content) => Cell(Arc::new(Mutex::new(content))),
+            Slot::Shared(cell) => cell,
+        };
+        *self = Slot::Shared(cell.clone());
+        cell
+    }
+
+    /// Does away with the cell if no closure holds it any more.
+    pub fn reclaim(&mut self) {
+        *self = match std::mem::take(self) {
+            Slot::Shared(Cell(cell)) => match Arc::try_unwrap(cell) {
+                Ok(content) => Slot::Own(content.into_inner().unwrap_or_else(PoisonError::into_inner)),
+                Err(cell) => Slot::Shared(Cell(cell)),
+            },
+            own => own,
+        };
+    }
+}
+
+impl Cell {
+    pub fn new(held: Held, kind: Kind, epoch: u64) -> Cell {
+        Cell(Arc::new(Mutex::new(Content::new(held, kind, epoch))))
+    }
+
+    /// `None` if it has no value, or if the caller is looking at it already.
+    pub fn peek<T>(&self, then: impl FnOnce(&Dynamic) -> Option<T>) -> Option<T> {
+        if let Held::Value(value) = &self.0.try_lock().ok()?.held { then(value) } else { None }
     }
 
     /// The cell that a scope's entry holds in place of its value, if any.
     pub fn behind(entry: &Dynamic) -> Option<Cell> {
-        entry.read_lock::<Cell>().map(|cell| cell.clone())
+        entry.is_variant().then(|| entry.read_lock::<Cell>().map(|cell| cell.clone()))?
     }
 
     /// Never held while script runs, so never contended.

@@ -3,12 +3,16 @@
 use std::sync::{Arc, LazyLock};
 
 use jazzyk_sdk::Error;
-use rhai::{CustomExpr, Dynamic, Engine, EvalContext, Expr, Expression, FnPtr, ImmutableString, Position};
+use rhai::{
+    CustomExpr, Dynamic, DynamicReadLock, Engine, EvalContext, Expr, Expression, FnPtr, ImmutableString,
+    Position,
+};
 
 use super::access::{Access, Values};
-use super::cell::{Cell, Held, Kind};
+use super::cell::{Cell, Content, Held, Kind};
 use super::machine::{self, fail, measure, placed};
 use super::place::Variable;
+use super::view::{Direct, View};
 use crate::{Outcome, explain, library, values};
 
 /// The running engine parses only templates, so no script can write this.
@@ -28,10 +32,10 @@ pub enum Hook {
     IsDefined(u32),
     /// Holds a value that was just made against the limits.
     Measure(Position),
-    Closure {
-        pointer: FnPtr,
-        captures: Box<[Variable]>,
-    },
+    /// With the variables that it captures.
+    Closure(Box<(FnPtr, Box<[Variable]>)>),
+    /// Its operand is the same expression for the interpreter.
+    Direct(Direct),
     /// A function's body, within the limits on calls.
     Body {
         body: Arc<Expr>,
@@ -46,6 +50,7 @@ pub enum Hook {
 }
 
 pub fn register_hooks(engine: &mut Engine) {
+    engine.register_iterator::<View>();
     let run = |context: &mut EvalContext, operands: &[Expression], hook: &Dynamic| {
         hook.read_lock::<Hook>().expect("only `Hook::node` makes this syntax").run(context, operands)
     };
@@ -68,23 +73,37 @@ impl Hook {
         Expr::Custom(custom.into(), site)
     }
 
+    pub fn of(custom: &CustomExpr) -> DynamicReadLock<'_, Hook> {
+        custom.state.read_lock().expect("only `Hook::node` makes this syntax")
+    }
+
+    /// The first operand of `expression`, if that is such a hook.
+    pub fn operand_if(expression: &Expr, is_wanted: impl FnOnce(&Hook) -> bool) -> Option<&Expr> {
+        let Expr::Custom(custom, _) = expression else { return None };
+        custom.inputs.first().filter(|_| is_wanted(&Hook::of(custom)))
+    }
+
     fn run(&self, context: &mut EvalContext, operands: &[Expression]) -> Outcome {
         match self {
             Hook::Read(variable) => variable.read(context),
             Hook::Access(access) => access.run(context, operands),
             Hook::Declare { slot, kind } => {
-                declare(*slot, *kind, context.eval_expression_tree(&operands[0])?);
+                let value = context.eval_expression_tree(&operands[0])?;
+                machine::with(|machine| machine.declare(*slot, *kind, value));
                 Ok(Dynamic::UNIT)
             }
             Hook::NewCell(kind) => {
                 Ok(Dynamic::from(new_cell(context.eval_expression_tree(&operands[0])?, *kind)))
             }
             Hook::IsDefined(slot) => {
-                Ok(machine::with(|machine| !matches!(machine.slots[*slot as usize].lock().held, Held::Unset))
-                    .into())
+                let is_set = |content: &Content| !matches!(content.held, Held::Unset);
+                Ok(machine::with(|machine| machine.slots[*slot as usize].look(is_set)).into())
             }
             Hook::Measure(site) => measured(context.eval_expression_tree(&operands[0]), *site),
-            Hook::Closure { pointer, captures } => closure(context, pointer, captures),
+            Hook::Closure(parts) => closure(context, &parts.0, &parts.1),
+            Hook::Direct(direct) => {
+                direct.run(context).map_or_else(|| context.eval_expression_tree(&operands[0]), Ok)
+            }
             Hook::Body { body, stack, site } => call(context, body, *stack, *site),
             Hook::OneOf(site) => {
                 super::search::one_of(context, &operands[0]).map_err(|failure| placed(failure, *site))
@@ -103,19 +122,6 @@ pub fn new_cell(value: Dynamic, kind: Kind) -> Cell {
     Cell::new(Held::Value(value), kind, machine::with(|machine| machine.epoch))
 }
 
-/// As in plain Rhai, a closure that captured the old variable keeps it.
-fn declare(slot: u32, kind: Kind, value: Dynamic) {
-    machine::with(|machine| {
-        let cell = &mut machine.slots[slot as usize];
-        if matches!(cell.lock().held, Held::Unset) {
-            let mut content = cell.lock();
-            (content.held, content.kind) = (Held::Value(value), kind);
-        } else {
-            *cell = Cell::new(Held::Value(value), kind, 0);
-        }
-    });
-}
-
 fn measured(outcome: Outcome, site: Position) -> Outcome {
     outcome.and_then(|value| measure(&value).map(|_| value)).map_err(|failure| placed(failure, site))
 }
@@ -131,13 +137,7 @@ fn term(context: &mut EvalContext, operands: &[Expression], site: Position) -> O
 fn closure(context: &mut EvalContext, pointer: &FnPtr, captures: &[Variable]) -> Outcome {
     let mut pointer = pointer.clone();
     for variable in captures {
-        let cell = variable.cell(context).unwrap_or_else(|| {
-            let entry = context.scope_mut().get_mut(&variable.name).expect("`compile` has resolved the name");
-            let cell = new_cell(entry.take(), Kind::Variable);
-            *entry = Dynamic::from(cell.clone());
-            cell
-        });
-        pointer.add_curry(Dynamic::from(cell));
+        pointer.add_curry(Dynamic::from(variable.capture(context)));
     }
     measured(Ok(pointer.into()), captures[0].site)
 }

@@ -2,24 +2,31 @@
 //! shared, so the instance lends this to its thread for the length of a call.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use jazzyk_sdk::{Error, Host, Random, Stream};
 use rhai::{Dynamic, EvalAltResult, ImmutableString, Position};
 
-use super::cell::{Cell, Held, Kind};
+use super::cell::{Cell, Content, Held, Kind, Slot};
 use super::place::Protected;
 use super::search::Choices;
 use crate::Outcome;
 use crate::compile::Effects;
+use crate::direct::Undo;
 use crate::limits::{Limits, is_scalar};
 
 pub struct Machine {
     pub host: Host,
     pub limits: Limits,
     /// The top-level variables, by slot number.
-    pub slots: Vec<Cell>,
+    pub slots: Box<[Slot]>,
+    /// The slots that got a cell in this call.
+    captured: Vec<u32>,
+    /// Counts up from 1 whenever a constant is declared.
+    pub constants_version: u64,
+    /// What the compiled update under way has changed.
+    pub undo: Vec<Undo>,
     /// Of each function and closure defined so far.
     pub effects: HashMap<ImmutableString, Arc<Effects>>,
     /// The bytes added to values in place since they were last measured whole.
@@ -55,8 +62,11 @@ impl Machine {
         Machine {
             host,
             limits,
-            slots: (0..slots).map(|_| Cell::new(Held::Unset, Kind::Variable, 0)).collect(),
-            effects: HashMap::new(),
+            slots: (0..slots).map(|_| Slot::default()).collect(),
+            captured: Vec::new(),
+            constants_version: 1,
+            undo: Vec::new(),
+            effects: HashMap::default(),
             growth: 0,
             random: Random::new(0),
             epoch: 0,
@@ -72,6 +82,34 @@ impl Machine {
 
     pub fn in_query(&self) -> bool {
         self.epoch > 0
+    }
+
+    /// As in plain Rhai, a closure that captured the old variable keeps it.
+    pub fn declare(&mut self, slot: u32, kind: Kind, value: Dynamic) {
+        if let Slot::Shared(cell) = &self.slots[slot as usize]
+            && let content @ Content { held: Held::Unset, .. } = &mut *cell.lock()
+        {
+            (content.held, content.kind) = (Held::Value(value), kind);
+            self.constants_version += u64::from(kind == Kind::Constant);
+            return;
+        }
+        self.redeclare(slot, kind, value);
+    }
+
+    /// Returns what the slot was.
+    pub fn redeclare(&mut self, slot: u32, kind: Kind, value: Dynamic) -> Slot {
+        self.constants_version += u64::from(kind == Kind::Constant);
+        std::mem::replace(
+            &mut self.slots[slot as usize],
+            Slot::Own(Content::new(Held::Value(value), kind, 0)),
+        )
+    }
+
+    pub fn capture(&mut self, slot: u32) -> Cell {
+        if let Slot::Own(_) = self.slots[slot as usize] {
+            self.captured.push(slot);
+        }
+        self.slots[slot as usize].share()
     }
 }
 
@@ -92,7 +130,10 @@ impl Current<'_> {
 
 impl Drop for Current<'_> {
     fn drop(&mut self) {
-        with(|machine| machine.choices = Choices::default());
+        with(|machine| {
+            machine.choices = Choices::default();
+            machine.captured.drain(..).for_each(|slot| machine.slots[slot as usize].reclaim());
+        });
         CURRENT.with_borrow_mut(|current| std::mem::swap(current, self.0));
     }
 }

@@ -7,38 +7,46 @@ mod machine;
 mod method;
 mod place;
 mod search;
+mod view;
 
 use std::collections::HashMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
-use jazzyk_sdk::{Answers, Call, Error, Host, Random, Result, Value};
+use jazzyk_sdk::{Answers, Call, Candidates, Error, Host, Random, Result, Value};
 use rhai::{Caches, Dynamic, EvalAltResult, EvalContext, Expr, ImmutableString, Module, Position};
 use rhai::{Scope, ScriptFuncDef};
 
 pub use access::{Access, Action, Assignment};
-pub use cell::{Cell, Kind};
+pub use cell::{Cell, Kind, Slot};
 pub use hook::{Hook, register_hooks};
-pub use machine::{allow, debug, measure, must_stop, print, random};
+pub use machine::{Machine, allow, debug, measure, must_stop, print, random};
 pub use method::Method;
-pub use place::{Root, Step, Variable};
+pub use place::{Root, Step, Variable, position_in};
+pub use view::{Destination, Direct, Key, Keys, View};
 
-use crate::compile::{Configuration, Handle};
+use crate::compile::{Configuration, Handle, Shared};
 use crate::explain;
 use crate::library::ENGINE;
-use crate::sources::Sources;
-use crate::values::{into_script, out_of_script};
+use crate::sieve::{Fit, Sieve};
+use crate::values::{into_script, is_true, out_of_script};
 use cell::Held;
-use machine::{Current, Halt, Machine};
+use machine::{Current, Halt};
 
 pub struct Instance {
-    /// Away during a call.
+    /// Away during an interpreted call.
     machine: Option<Box<Machine>>,
-    functions: Arc<Module>,
-    /// What `functions` holds, by signature.
+    /// Made for the first interpreted call.
+    functions: Option<Box<Functions>>,
+    fits: Vec<Fit>,
+    module: Shared,
+}
+
+struct Functions {
+    library: Arc<Module>,
+    /// What `library` holds, by signature.
     defined: HashMap<ImmutableString, Arc<ScriptFuncDef>>,
     /// Which function each call resolved to.
-    caches: Box<Caches>,
-    sources: Arc<RwLock<Sources>>,
+    caches: Caches,
 }
 
 /// How one run through some statements ended.
@@ -50,32 +58,86 @@ enum Finish {
 
 impl Instance {
     pub fn new(configuration: &Configuration, host: &Host) -> Instance {
-        let machine = Machine::new(host.clone(), configuration.limits, configuration.slot_count());
-        Instance {
-            machine: Some(machine.into()),
-            functions: Arc::default(),
-            defined: HashMap::new(),
-            caches: Caches::new().into(),
-            sources: configuration.sources.clone(),
-        }
+        let module = configuration.shared.clone();
+        let machine = module.with(|module| Machine::new(host.clone(), module.limits, module.slot_count()));
+        Instance { machine: Some(machine.into()), functions: None, fits: Vec::new(), module }
     }
 
+    #[inline]
+    fn machine(&mut self) -> &mut Machine {
+        self.machine.as_mut().expect("no call is under way")
+    }
+
+    #[inline]
     pub fn update(&mut self, handle: &Handle, arguments: &[&Value], call: &mut Call<'_>) -> Result<()> {
-        self.start(handle, call);
-        self.run(handle, arguments, false, |run| run.evaluate(&handle.stages[0]).map(drop))
-    }
-
-    pub fn query(&mut self, handle: &Handle, arguments: &[&Value], answers: &mut Answers<'_>) -> Result<()> {
-        self.start(handle, answers);
-        self.run(handle, arguments, true, |run| run.search(handle, answers))
-    }
-
-    /// Defines the formula's functions, and seeds its chance.
-    fn start(&mut self, handle: &Handle, call: &mut Call<'_>) {
-        let machine = self.machine.as_mut().expect("no call is under way");
-        if handle.needs_seed {
-            machine.random = Random::new(call.chance());
+        // Even if it is compiled: each draw moves the run's generator on.
+        self.seed(handle, call);
+        if handle.program.as_ref().and_then(|program| program.update(self.machine(), arguments)).is_some() {
+            return Ok(());
         }
+        self.interpret(handle, arguments, |run| run.evaluate(&run.stages[0]).map(drop))
+    }
+
+    #[inline]
+    pub fn query(&mut self, handle: &Handle, arguments: &[&Value], answers: &mut Answers<'_>) -> Result<()> {
+        if let Some(program) = &handle.program
+            && program.query(self.machine(), arguments, |answer| _ = answers.give(answer)).is_some()
+        {
+            return Ok(());
+        }
+        self.seed(handle, answers);
+        self.interpret(handle, arguments, |run| run.search(handle, answers))
+    }
+
+    #[inline]
+    pub fn sift(&mut self, sieve: &Sieve, candidates: &mut Candidates<'_>) {
+        sieve.sift(self.machine.as_ref().expect("no call is under way"), &mut self.fits, candidates);
+    }
+
+    #[inline]
+    fn seed(&mut self, handle: &Handle, call: &mut Call<'_>) {
+        if handle.needs_seed {
+            self.machine().random = Random::new(call.chance());
+        }
+    }
+
+    #[inline(never)]
+    fn interpret(
+        &mut self,
+        handle: &Handle,
+        arguments: &[&Value],
+        action: impl FnOnce(&mut Run<'_, '_>) -> Result<()>,
+    ) -> Result<()> {
+        #[cfg(test)]
+        crate::tests::INTERPRETED.set(true);
+        let stages = handle.stages(&self.module);
+        let functions = self.functions.get_or_insert_with(|| {
+            Functions { library: Arc::default(), defined: HashMap::new(), caches: Caches::new() }.into()
+        });
+        functions.define(handle, self.machine.as_mut().expect("no call is under way"));
+        let _current = Current::enter(&mut self.machine, handle.is_query);
+        let mut scope = Scope::new();
+        for (name, value) in handle.inputs.iter().zip(arguments) {
+            scope.push(name.as_str(), hook::new_cell(into_script(value), Kind::Input));
+        }
+        let mut global = ENGINE.new_global_runtime_state();
+        if !functions.defined.is_empty() {
+            global.lib.push(functions.library.clone());
+        }
+        // A query's own functions must not be found by later calls.
+        let mut own_caches = None;
+        if let Some(helpers) = &handle.helpers {
+            global.lib.push(helpers.clone());
+            own_caches = Some(Box::new(Caches::new()));
+        }
+        let caches = own_caches.as_deref_mut().unwrap_or(&mut functions.caches);
+        let context = EvalContext::new(&ENGINE, &mut global, caches, &mut scope, None);
+        action(&mut Run { context, stages, module: &self.module })
+    }
+}
+
+impl Functions {
+    fn define(&mut self, handle: &Handle, machine: &mut Machine) {
         for function in &handle.functions {
             let definition = &function.definition;
             if self.defined.get(&function.signature).is_some_and(|old| Arc::ptr_eq(old, definition)) {
@@ -84,43 +146,17 @@ impl Instance {
             machine.effects.insert(definition.name.clone(), function.effects.clone());
             if function.is_kept {
                 self.defined.insert(function.signature.clone(), definition.clone());
-                Arc::make_mut(&mut self.functions).set_script_fn(definition.clone());
-                *self.caches = Caches::new();
+                Arc::make_mut(&mut self.library).set_script_fn(definition.clone());
+                self.caches = Caches::new();
             }
         }
-    }
-
-    fn run(
-        &mut self,
-        handle: &Handle,
-        arguments: &[&Value],
-        is_query: bool,
-        action: impl FnOnce(&mut Run<'_, '_>) -> Result<()>,
-    ) -> Result<()> {
-        let _current = Current::enter(&mut self.machine, is_query);
-        let mut scope = Scope::new();
-        for (name, value) in handle.inputs.iter().zip(arguments) {
-            scope.push(name.as_str(), hook::new_cell(into_script(value), Kind::Input));
-        }
-        let mut global = ENGINE.new_global_runtime_state();
-        if !self.defined.is_empty() {
-            global.lib.push(self.functions.clone());
-        }
-        // A query's own functions must not be found by later calls.
-        let mut own_caches = None;
-        if let Some(helpers) = &handle.helpers {
-            global.lib.push(helpers.clone());
-            own_caches = Some(Box::new(Caches::new()));
-        }
-        let caches = own_caches.as_mut().unwrap_or(&mut self.caches);
-        let context = EvalContext::new(&ENGINE, &mut global, caches, &mut scope, None);
-        action(&mut Run { context, sources: &self.sources })
     }
 }
 
 struct Run<'a, 'b> {
     context: EvalContext<'a, 'a, 'b, 'a, 'a, 'a>,
-    sources: &'a RwLock<Sources>,
+    stages: &'a [Expr],
+    module: &'a Shared,
 }
 
 impl Run<'_, '_> {
@@ -146,7 +182,7 @@ impl Run<'_, '_> {
     }
 
     fn locate(&self, error: Error, site: Position) -> Error {
-        self.sources.read().unwrap_or_else(PoisonError::into_inner).locate(error, site)
+        self.module.with(|module| module.sources.locate(error, site))
     }
 
     fn search(&mut self, handle: &Handle, answers: &mut Answers<'_>) -> Result<()> {
@@ -158,8 +194,8 @@ impl Run<'_, '_> {
         // One for each stage under way but the first, which never runs again.
         let mut marks = Vec::new();
         loop {
-            match self.evaluate(&handle.stages[marks.len()])? {
-                Finish::Last(_) if marks.len() + 1 < handle.stages.len() => {
+            match self.evaluate(&self.stages[marks.len()])? {
+                Finish::Last(_) if marks.len() + 1 < self.stages.len() => {
                     marks.push(machine::with(|machine| machine.mark(self.context.scope().len())));
                     continue;
                 }
@@ -191,11 +227,4 @@ impl Run<'_, '_> {
             .map(|((name, site), cell)| value(name, cell).map_err(|error| self.locate(error, *site)))
             .collect()
     }
-}
-
-fn is_true(value: &Dynamic) -> bool {
-    !(value.as_bool() == Ok(false)
-        || value.as_int() == Ok(0)
-        || value.as_float() == Ok(0.0)
-        || value.is_unit())
 }

@@ -6,7 +6,9 @@ use jazzyk_sdk::Error;
 use rhai::{AST, Dynamic, EvalAltResult, EvalContext, Expr, ImmutableString, Position, StmtBlock};
 
 use super::cell::{Cell, Content, Held, Kind};
+use super::hook::new_cell;
 use super::machine::{self, fail, placed};
+use super::view::View;
 use crate::explain::{self, complaint, kind, suggest};
 use crate::{Outcome, library};
 
@@ -91,24 +93,32 @@ impl Variable {
         lent.filter(|_| self.root == Root::This).unwrap_or_else(|| self.name.clone())
     }
 
-    pub fn cell(&self, context: &EvalContext) -> Option<Cell> {
-        match self.root {
-            Root::Slot(slot) => Some(machine::with(|machine| machine.slots[slot as usize].clone())),
-            Root::Local => Cell::behind(context.scope().get(&self.name)?),
-            Root::This | Root::Temporary => None,
+    /// The cell through which a closure shares it.
+    pub fn capture(&self, context: &mut EvalContext) -> Cell {
+        if let Root::Slot(slot) = self.root {
+            return machine::with(|machine| machine.capture(slot));
         }
+        let entry = context.scope_mut().get_mut(&self.name).expect("`compile` has resolved the name");
+        Cell::behind(entry).unwrap_or_else(|| {
+            let cell = new_cell(View::settle(entry).take(), Kind::Variable);
+            *entry = Dynamic::from(cell.clone());
+            cell
+        })
     }
 
     pub fn read(&self, context: &EvalContext) -> Outcome {
-        let copy = |cell: &Cell| match &*cell.lock() {
-            Content { held: Held::Value(value), .. } => Ok(value.clone()),
-            content => Err(self.absent(content)),
+        let copy = |content: &Content| match &content.held {
+            Held::Value(value) => Ok(value.clone()),
+            _ => Err(self.absent(content)),
         };
         if let Root::Slot(slot) = self.root {
-            return machine::with(|machine| copy(&machine.slots[slot as usize]));
+            return machine::with(|machine| machine.slots[slot as usize].look(copy));
         }
         let entry = context.scope().get(&self.name).expect("`compile` has resolved the name");
-        entry.read_lock::<Cell>().map_or_else(|| Ok(entry.clone()), |cell| copy(&cell))
+        match entry.is_variant().then(|| entry.read_lock::<Cell>()).flatten() {
+            Some(cell) => copy(&cell.lock()),
+            None => Ok(View::copy_behind(entry).unwrap_or_else(|| entry.clone())),
+        }
     }
 
     #[cold]
@@ -139,11 +149,23 @@ impl Variable {
         intent: Intent,
         action: impl FnOnce(&mut EvalContext, &mut Dynamic, Guard) -> Outcome<T>,
     ) -> Outcome<T> {
-        if let Some(cell) = self.cell(context) {
+        if let Root::Slot(slot) = self.root {
+            let (value, guard) = machine::with(|machine| {
+                let epoch = machine.epoch;
+                machine.slots[slot as usize].change(|content| {
+                    self.take(content, intent).map(|value| (value, Guard::of(content, epoch)))
+                })
+            })?;
+            return action(context, &mut Loan { lender: Lender::Slot(slot), value }.value, guard);
+        }
+        let home = self.home(context)?;
+        if let Some(cell) = Cell::behind(home) {
             let (mut loan, guard) = self.borrow(&cell, intent)?;
             return action(context, &mut loan.value, guard);
         }
-        let home = self.home(context)?;
+        if intent != Intent::Replace {
+            View::settle(home);
+        }
         let address = std::ptr::from_ref(home).addr();
         let mut value = home.take();
         let guard = machine::with(|machine| {
@@ -176,14 +198,18 @@ impl Variable {
             machine.choices.save(cell, &mut content, machine.epoch);
             Guard::Open
         });
-        let is_binding = intent == Intent::Replace && content.kind == Kind::Output;
+        Ok((Loan { value: self.take(&mut content, intent)?, lender: Lender::Cell(cell) }, guard))
+    }
+
+    #[inline]
+    fn take(&self, content: &mut Content, intent: Intent) -> Outcome {
         let value = match &mut content.held {
             Held::Value(value) => value.take(),
-            Held::Unset if is_binding => Dynamic::UNIT,
-            _ => return Err(self.absent(&content)),
+            Held::Unset if intent == Intent::Replace && content.kind == Kind::Output => Dynamic::UNIT,
+            _ => return Err(self.absent(content)),
         };
         content.held = Held::Lent;
-        Ok((Loan { cell, value }, guard))
+        Ok(value)
     }
 }
 
@@ -195,14 +221,30 @@ pub enum Intent {
 }
 
 struct Loan<'a> {
-    cell: &'a Cell,
+    lender: Lender<'a>,
     value: Dynamic,
+}
+
+enum Lender<'a> {
+    Slot(u32),
+    Cell(&'a Cell),
 }
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        self.cell.lock().held = Held::Value(self.value.take());
+        let mut give_back = |content: &mut Content| content.held = Held::Value(self.value.take());
+        match self.lender {
+            Lender::Slot(slot) => machine::with(|machine| machine.slots[slot as usize].change(give_back)),
+            Lender::Cell(cell) => give_back(&mut cell.lock()),
+        }
     }
+}
+
+/// A negative index counts from the end.
+#[inline]
+pub fn position_in(length: usize, index: i64) -> Option<usize> {
+    let from_start = if index < 0 { index + length as i64 } else { index };
+    usize::try_from(from_start).ok().filter(|&position| position < length)
 }
 
 /// Follows `path` from `value`, and runs `action` at its end. `keys` has one key for each step. Gives
@@ -222,12 +264,12 @@ pub fn follow<T>(
         return Ok(None);
     }
     if step.field.is_none()
-        && let Ok(mut items) = value.as_array_mut()
+        && let Some(mut items) = value.write_lock::<rhai::Array>()
     {
         let index = step.index(key, items.len())?;
         return follow(context, &mut items[index], guard, (path, keys), intent, action);
     }
-    if let Ok(mut map) = value.as_map_mut() {
+    if let Some(mut map) = value.write_lock::<rhai::Map>() {
         let name = step.name(key)?;
         return match map.get_mut(name.as_str()) {
             Some(item) => follow(context, item, guard, (path, keys), intent, action),
@@ -247,8 +289,7 @@ impl Step {
             let fix = if key.is_float() { "round it with `int(…)`" } else { "" };
             wrong(format!("an array's index must be an integer, not {}", kind(found)), fix)
         })?;
-        let from_start = if index < 0 { index + length as i64 } else { index };
-        usize::try_from(from_start).ok().filter(|&index| index < length).ok_or_else(|| {
+        position_in(length, index).ok_or_else(|| {
             wrong(format!("index {index} is out of bounds for an array of length {length}"), "")
         })
     }

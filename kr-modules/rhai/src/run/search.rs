@@ -12,6 +12,7 @@ use rhai::{Array, Dynamic, EvalContext, Expr, Expression};
 
 use super::cell::{Cell, Content, Held};
 use super::machine::{self, Halt, Machine};
+use super::view::View;
 use crate::Outcome;
 use crate::explain::{complaint, kind};
 use crate::limits::ITEM;
@@ -36,6 +37,8 @@ struct Choice {
 enum Items {
     List(Array),
     Numbers(RangeInclusive<i64>),
+    /// An array of the state, and its length.
+    Viewed(View, usize),
 }
 
 /// How things stood at the start of a stage.
@@ -64,7 +67,7 @@ impl Machine {
     /// item left, it leaves `marks` empty.
     pub fn backtrack(&mut self, marks: &mut Vec<Mark>) {
         let Choices { made, passed, trail } = &mut self.choices;
-        while made.pop_if(|choice| choice.items.get(choice.index + 1).is_none()).is_some() {}
+        while made.pop_if(|choice| !choice.items.has(choice.index + 1)).is_some() {}
         while marks.pop_if(|mark| mark.choices >= made.len()).is_some() {}
         let (Some(choice), Some(mark)) = (made.last_mut(), marks.last()) else { return };
         choice.index += 1;
@@ -78,12 +81,12 @@ impl Machine {
     }
 
     fn pass_choice(&mut self) -> Option<Dynamic> {
-        let choice = &self.choices.made[self.choices.passed];
         self.choices.passed += 1;
+        let choice = &self.choices.made[self.choices.passed - 1];
         // Each item gets chance of its own, and the same whenever it is passed.
         self.random = choice.random.clone();
         self.random.absorb(choice.index);
-        choice.items.get(choice.index).map(|item| item.into_owned())
+        choice.items.get(choice.index, self)
     }
 }
 
@@ -113,6 +116,9 @@ pub fn one_of(context: &mut EvalContext, list: &Expression) -> Outcome {
 
 impl Items {
     fn of(context: &mut EvalContext, value: Dynamic) -> Outcome<Items> {
+        if let Some(view) = value.read_lock::<View>() {
+            return Ok(Items::Viewed(view.clone(), machine::with(|machine| view.length(machine))));
+        }
         if let Some(range) = value.read_lock::<RangeInclusive<i64>>() {
             return Ok(Items::Numbers(range.clone()));
         }
@@ -134,13 +140,22 @@ impl Items {
         value.into_array().map(Items::List).map_err(wrong)
     }
 
-    fn get(&self, index: u64) -> Option<std::borrow::Cow<'_, Dynamic>> {
+    fn has(&self, index: u64) -> bool {
         match self {
-            Items::List(items) => items.get(index as usize).map(std::borrow::Cow::Borrowed),
+            Items::List(items) => index < items.len() as u64,
+            Items::Viewed(_, length) => index < *length as u64,
             Items::Numbers(range) => {
-                let number =
-                    range.start().checked_add_unsigned(index).filter(|number| range.contains(number));
-                number.map(|number| std::borrow::Cow::Owned(number.into()))
+                range.start().checked_add_unsigned(index).is_some_and(|it| it <= *range.end())
+            }
+        }
+    }
+
+    fn get(&self, index: u64, machine: &Machine) -> Option<Dynamic> {
+        match self {
+            Items::List(items) => items.get(index as usize).cloned(),
+            Items::Viewed(view, _) => view.item(machine, index as usize, false),
+            Items::Numbers(range) => {
+                self.has(index).then(|| range.start().wrapping_add_unsigned(index).into())
             }
         }
     }
