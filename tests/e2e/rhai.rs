@@ -340,6 +340,78 @@ fn cost_does_not_grow_with_the_state() {
         .prints("199999\n");
 }
 
+/// As above.
+#[test]
+fn a_query_does_not_copy_what_it_names_whole() {
+    let state = "let xs = []; xs.pad(200000, 1); let w = #{ grid: [xs, xs] }; const KS = xs;
+        fn zero() { 0 } fn head(list) { list[zero()] } fn corner(rows) { let row = rows[1]; head(row) }";
+    for query in [
+        "head(xs) == 1 && corner(w.grid) == 1",
+        "let rows = w.grid; rows[1][I] == 1",
+        "let sum = 0; for row in w.grid { for x in row { sum += x; break } } sum == 2",
+        "J = one_of(xs); true",
+        "1 in xs && xs != w.grid && w.grid[0] != []",
+    ] {
+        let mst = format!(
+            "notify m on finalize [{{ print(n) }}]
+            when each query m [{{ I = one_of(0..30000) }}] and not not query m [{{ I >= 0 && {{ {query} }} }}]
+            then update m [{{ n += head(KS) }}]"
+        );
+        step(&format!("let n = 0; {state}"), &mst).has_status(0).prints("30000\n");
+    }
+}
+
+#[test]
+fn a_local_that_stands_for_the_state_is_still_a_value_of_its_own() {
+    assert_answers(
+        "let grid = [[[1]], [[2]]]; fn spoil(rows) { rows[0] = 0; rows } fn same(rows) { rows }",
+        &[
+            ("X = [spoil(grid)[0], same(grid) == grid, grid[0][0][0]]", "(0,true,1)"),
+            ("let g = grid; g.push(3); X = [g.len(), grid.len(), type_of(g)]", r#"(3,2,"array")"#),
+            ("let g = grid; let f = || g.pop(); f.call(); X = [g.len(), grid.len()]", "(1,2)"),
+            ("X = []; for row in grid { row[0] = 5; X += row } X += [grid[1][0][0]]", "(5,5,2)"),
+            ("let g = grid; X = grid.map(|row| g.len() + grid.len())", "(4,4)"),
+        ],
+    );
+}
+
+#[test]
+fn the_trace_says_what_is_left_to_the_interpreter() {
+    let mst =
+        "when query m [{ n < 1 }] then update m [{ n += 1; while false {} }], update m [{ print(n) }], exit";
+    let trace = |more: &str| {
+        let agent = Jazzyk::agent(program("let n = 0;", mst)).arg("--trace").args(more);
+        let stderr = agent.run().has_status(0).prints("1\n").stderr;
+        stderr.lines().filter(|line| line.contains("left to Rhai")).map(str::to_owned).collect::<Vec<_>>()
+    };
+    let remarks = trace("");
+    assert!(
+        remarks.len() == 2 && remarks[0].contains("a loop") && remarks[1].contains("`print`"),
+        "{remarks:?}"
+    );
+    let remarks = trace("--set m.engine=rhai");
+    assert!(remarks.len() == 4 && remarks.iter().all(|remark| remark.contains("`engine`")), "{remarks:?}");
+    limited("--set m.engine=fast", "").has_status(2).says(&["no engine \"fast\"", "\"auto\""]);
+}
+
+#[test]
+fn a_seeded_run_is_the_same_with_either_engine() {
+    let rule = |k: usize| {
+        let update = format!("s = (s + abs(A)) % 8; print({k}); if s == 0 {{ s = rand(0..8) }}");
+        format!(
+            "when query m [{{ A = {k} - 3; s == {} }}] then {{ update m [{{ s = max(s, 0) }}], update m [{{ {update} }}] }};\n",
+            k % 8
+        )
+    };
+    let source = program("let s = 0;", &(0..24).map(rule).collect::<String>());
+    let run = |engine| {
+        let arguments = format!("--steps 500 --seed 3 --set m.engine={engine}");
+        Jazzyk::agent(source.clone()).args(&arguments).run().has_status(0).stdout
+    };
+    let fired = run("auto");
+    assert!(fired.lines().count() == 500 && fired == run("rhai"));
+}
+
 #[test]
 fn endless_scripts_are_stopped_and_cannot_catch_that() {
     for script in

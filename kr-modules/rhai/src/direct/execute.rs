@@ -7,11 +7,13 @@ use smallvec::SmallVec;
 use super::tree::{Node, Operator, Program, Statement, Step};
 use super::{Arena, Reader, Val};
 use crate::limits::{ENTRY, ITEM, Limits, is_large, is_scalar, own_size};
-use crate::run::{Key, Keys, Machine, Slot, position_in};
+use crate::run::{Held, Key, Keys, Kind, Machine, Slot, position_in};
 use crate::values::{into_script, out_of_script};
 
+#[repr(u8)]
 pub enum Undo {
     Declared(u32, Slot),
+    Counted(u32, i64),
     Assigned(u32, Dynamic),
     /// `None` for a field that was added.
     AssignedPart(u32, Keys, Option<Dynamic>),
@@ -24,20 +26,24 @@ enum Flow {
     Return(bool),
 }
 
-type Locals<'a> = SmallVec<[Option<Val<'a>>; 8]>;
-
 struct Execution<'a, 'm> {
     machine: &'m mut Machine,
     arena: &'a Arena,
     locals: &'m mut [Option<Val<'a>>],
 }
 
+/// So many locals need no allocation.
+const FEW: usize = 8;
+
 impl Program {
     #[inline]
     pub fn update(&self, machine: &mut Machine, arguments: &[&Value]) -> Option<()> {
-        let (growth, arena, mut locals) = (machine.growth, Arena::default(), Locals::new());
-        self.receive(arguments, &arena, &mut locals)?;
-        let flow = Execution { machine, arena: &arena, locals: &mut locals }.block(&self.statements, true);
+        let growth = machine.growth;
+        let flow = if self.locals == 0 {
+            Execution { machine, arena: &Arena::default(), locals: &mut [] }.block(&self.statements, true)
+        } else {
+            self.with_locals(machine, arguments, |flow, _| Some(flow))
+        };
         if flow.is_none() {
             machine.growth = growth;
             take_back(machine);
@@ -54,43 +60,64 @@ impl Program {
         arguments: &[&Value],
         give: impl FnOnce(&[Value]),
     ) -> Option<()> {
-        let (arena, mut locals) = (Arena::default(), Locals::new());
-        self.receive(arguments, &arena, &mut locals)?;
-        let flow = Execution { machine, arena: &arena, locals: &mut locals }.block(&self.statements, true)?;
-        if let Flow::Next(false) | Flow::Return(false) = flow {
-            return Some(());
-        } else if self.outputs == 0 {
-            give(&[]);
+        if let ([Statement::Value(node @ (Node::All(_) | Node::Compare(..)))], 0) =
+            (&*self.statements, self.locals)
+        {
+            if Reader::new(machine, &Arena::default()).test(node)? {
+                give(&[]);
+            }
             return Some(());
         }
-        let mut answer = SmallVec::<[Value; 4]>::new();
-        for output in &locals[arguments.len()..][..self.outputs] {
-            answer.push(match (*output)? {
-                Val::Unit => return None,
-                Val::Bool(truth) => Value::Bool(truth),
-                Val::Int(number) => Value::Int(number),
-                Val::Float(number) => Value::Float(number),
-                Val::Given(value) => value.clone(),
-                Val::Held(value) => out_of_script(value, machine.limits.nesting).ok()?,
-            });
-        }
-        give(&answer);
-        Some(())
+        let nesting = machine.limits.nesting;
+        self.with_locals(machine, arguments, |flow, locals| {
+            match (flow, &locals[arguments.len()..][..self.outputs]) {
+                (Flow::Next(false) | Flow::Return(false), _) => {}
+                (_, []) => give(&[]),
+                (_, [only]) => give(&[leaving((*only)?, nesting)?]),
+                (_, outputs) => {
+                    let values = outputs.iter().map(|output| leaving((*output)?, nesting));
+                    give(&values.collect::<Option<SmallVec<[Value; FEW]>>>()?);
+                }
+            }
+            Some(())
+        })
     }
 
-    #[inline(always)]
-    fn receive<'a>(&self, arguments: &[&'a Value], arena: &'a Arena, locals: &mut Locals<'a>) -> Option<()> {
-        for index in 0..self.locals {
-            locals.push(match arguments.get(index) {
-                None => None,
-                Some(Value::Bool(truth)) => Some(Val::Bool(*truth)),
-                Some(Value::Int(number)) => Some(Val::Int(*number)),
-                Some(Value::Float(number)) => Some(Val::Float(*number)),
-                Some(given @ (Value::String(_) | Value::Term(_))) => Some(Val::Given(given)),
-                Some(other) => Some(arena.hold(into_script(other))?),
+    #[inline(never)]
+    fn with_locals<T>(
+        &self,
+        machine: &mut Machine,
+        arguments: &[&Value],
+        finish: impl FnOnce(Flow, &[Option<Val<'_>>]) -> Option<T>,
+    ) -> Option<T> {
+        let (arena, mut few, mut many) = (Arena::default(), [None; FEW], Vec::new());
+        let locals = few.get_mut(..self.locals).unwrap_or_else(|| {
+            many.resize(self.locals, None);
+            &mut many
+        });
+        for (local, argument) in locals.iter_mut().zip(arguments) {
+            *local = Some(match argument {
+                Value::Bool(truth) => Val::Bool(*truth),
+                Value::Int(number) => Val::Int(*number),
+                Value::Float(number) => Val::Float(*number),
+                Value::String(_) | Value::Term(_) => Val::Given(argument),
+                other => arena.hold(into_script(other))?,
             });
         }
-        Some(())
+        let flow = Execution { machine, arena: &arena, locals }.block(&self.statements, true)?;
+        finish(flow, locals)
+    }
+}
+
+#[inline(always)]
+fn leaving(output: Val<'_>, nesting: usize) -> Option<Value> {
+    match output {
+        Val::Unit => None,
+        Val::Bool(truth) => Some(Value::Bool(truth)),
+        Val::Int(number) => Some(Value::Int(number)),
+        Val::Float(number) => Some(Value::Float(number)),
+        Val::Given(value) => Some(value.clone()),
+        Val::Held(value) => out_of_script(value, nesting).ok(),
     }
 }
 
@@ -101,42 +128,74 @@ impl Execution<'_, '_> {
     }
 
     /// `is_final` says that nothing follows the block, so that its last change needs no record.
+    #[inline(always)]
     fn block(&mut self, statements: &[Statement], is_final: bool) -> Option<Flow> {
-        let mut truth = false;
+        let mut flow = Flow::Next(false);
         for (index, statement) in statements.iter().enumerate() {
             let is_final = is_final && index + 1 == statements.len();
-            truth = match statement {
-                Statement::Value(node) => self.truth(node)?,
-                Statement::Return(node) => return self.truth(node).map(Flow::Return),
-                Statement::Set { local, operator, binds, value } => {
-                    self.set(*local as usize, *operator, *binds, value)?;
-                    *binds
-                }
-                Statement::Assign { slot, operator, path, value } => {
-                    if path.is_empty() {
-                        self.assign(*slot, *operator, value, is_final)?;
-                    } else {
-                        self.assign_part(*slot, *operator, path, value, is_final)?;
-                    }
-                    false
-                }
-                Statement::Declare { slot, kind, value } => {
-                    let value = self.reader().make(value)?;
-                    let Slot::Own(_) = self.machine.slots[*slot as usize] else { return None };
-                    let old = self.machine.redeclare(*slot, *kind, value);
-                    self.machine.undo.push(Undo::Declared(*slot, old));
-                    false
-                }
-                Statement::If(condition, branches) => {
-                    let branch = &branches[usize::from(!self.reader().test(condition)?)];
-                    match self.block(branch, is_final)? {
-                        Flow::Next(truth) => truth,
-                        returned => return Some(returned),
-                    }
-                }
+            flow = match self.on_integers(statement, is_final) {
+                Some(truth) => Flow::Next(truth),
+                None => self.statement(statement, is_final)?,
             };
+            if let Flow::Return(_) = flow {
+                break;
+            }
         }
-        Some(Flow::Next(truth))
+        Some(flow)
+    }
+
+    /// Counting and the like, which most steps do. `None` leaves it to `statement`.
+    #[inline(always)]
+    fn on_integers(&mut self, statement: &Statement, is_final: bool) -> Option<bool> {
+        match statement {
+            Statement::Assign { slot, operator, path, value } if path.is_empty() => {
+                let new = self.reader().simple_int(value)?;
+                let Slot::Int(Kind::Variable, number) = &mut self.machine.slots[*slot as usize] else {
+                    return None;
+                };
+                let old = *number;
+                *number = operator.map_or(Some(new), |operator| operator.integers(old, new))?;
+                if !is_final {
+                    self.machine.undo.push(Undo::Counted(*slot, old));
+                }
+                Some(false)
+            }
+            Statement::Set { local, operator: None, binds, value } => {
+                self.locals[*local as usize] = Some(Val::Int(self.reader().simple_int(value)?));
+                Some(*binds)
+            }
+            Statement::Value(node @ Node::Compare(..)) => self.reader().test(node),
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn statement(&mut self, statement: &Statement, is_final: bool) -> Option<Flow> {
+        match statement {
+            Statement::Value(node) => return self.truth(node).map(Flow::Next),
+            Statement::Return(node) => return self.truth(node).map(Flow::Return),
+            Statement::Set { local, operator, binds, value } => {
+                return self.set(*local as usize, *operator, *binds, value).map(|()| Flow::Next(*binds));
+            }
+            Statement::If(condition, branches) => {
+                return self.block(&branches[usize::from(!self.reader().test(condition)?)], is_final);
+            }
+            Statement::Assign { slot, operator, path, value } if path.is_empty() => {
+                self.assign(*slot, *operator, value, is_final)?;
+            }
+            Statement::Assign { slot, operator, path, value } => {
+                self.assign_part(*slot, *operator, path, value, is_final)?;
+            }
+            Statement::Declare { slot, kind, value } => {
+                let value = self.reader().make(value)?;
+                if let Slot::Shared(_) = self.machine.slots[*slot as usize] {
+                    return None;
+                }
+                let old = self.machine.redeclare(*slot, *kind, value);
+                self.machine.undo.push(Undo::Declared(*slot, old));
+            }
+        }
+        Some(Flow::Next(false))
     }
 
     #[inline(always)]
@@ -165,17 +224,18 @@ impl Execution<'_, '_> {
     fn assign(&mut self, slot: u32, operator: Option<Operator>, node: &Node, is_final: bool) -> Option<()> {
         let mut new = self.reader().make(node)?;
         let Machine { slots, limits, growth, undo, .. } = &mut *self.machine;
-        let place = slots[slot as usize].own_variable()?;
-        if let Some(operator) = operator {
-            new = match operator.apply(Val::of(place), Val::of(&new)) {
-                Some(scalar) => scalar.to_dynamic(),
-                None => {
-                    grow(growth, &new, limits)?;
-                    operator.join(Val::of(place), Val::of(&new), limits)?
-                }
-            };
-        }
-        let old = std::mem::replace(place, new);
+        let old = slots[slot as usize].change_own(|place| {
+            if let Some(operator) = operator {
+                new = match operator.apply(Val::of(place), Val::of(&new)) {
+                    Some(scalar) => scalar.to_dynamic(),
+                    None => {
+                        grow(growth, &new, limits)?;
+                        operator.join(Val::of(place), Val::of(&new), limits)?
+                    }
+                };
+            }
+            Some(std::mem::replace(place, new))
+        })?;
         if !is_final {
             undo.push(Undo::Assigned(slot, old));
         }
@@ -196,7 +256,7 @@ impl Execution<'_, '_> {
         let Machine { slots, limits, growth, undo, .. } = &mut *self.machine;
         grow(growth, &new, limits)?;
         let (last, parents) = keys.split_last()?;
-        let old = Key::follow_mut(slots[slot as usize].own_variable()?, parents, |parent| {
+        let store = |parent: &mut Dynamic| {
             if own_size(parent) + ENTRY > limits.size {
                 return None;
             }
@@ -210,7 +270,8 @@ impl Execution<'_, '_> {
                     operator.apply(a, b).map(Val::to_dynamic).or_else(|| operator.join(a, b, limits))?;
                 Some(Some(std::mem::replace(place, result)))
             })
-        })?;
+        };
+        let old = slots[slot as usize].change_own(|whole| Key::follow_mut(whole, parents, store))?;
         if !is_final {
             undo.push(Undo::AssignedPart(slot, keys, old));
         }
@@ -228,19 +289,16 @@ fn grow(growth: &mut usize, added: &Dynamic, limits: &Limits) -> Option<()> {
 #[cold]
 fn take_back(machine: &mut Machine) {
     while let Some(undo) = machine.undo.pop() {
-        let restored = match undo {
-            Undo::Declared(slot, old) => {
-                machine.slots[slot as usize] = old;
-                Some(())
-            }
+        match undo {
+            Undo::Declared(slot, old) => machine.slots[slot as usize] = old,
+            Undo::Counted(slot, old) => machine.slots[slot as usize] = Slot::Int(Kind::Variable, old),
             Undo::Assigned(slot, old) => {
-                machine.slots[slot as usize].own_variable().map(|place| *place = old)
+                machine.slots[slot as usize].change(|content| content.held = Held::Value(old));
             }
-            Undo::AssignedPart(slot, keys, old) => {
-                machine.slots[slot as usize].own_variable().and_then(|whole| restore(whole, &keys, old))
-            }
-        };
-        restored.expect("the place is as the change left it");
+            Undo::AssignedPart(slot, keys, old) => machine.slots[slot as usize]
+                .change_own(|whole| restore(whole, &keys, old))
+                .expect("the place is as the change left it"),
+        }
     }
 }
 

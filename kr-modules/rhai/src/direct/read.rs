@@ -62,13 +62,39 @@ impl<'a> Reader<'a> {
 
     /// The commonest leaves.
     #[inline(always)]
-    fn near(&self, node: &Node) -> Option<Val<'a>> {
+    fn near(&self, node: &'a Node) -> Option<Val<'a>> {
         match *node {
             Node::Int(number) => Some(Val::Int(number)),
-            Node::Slot(slot) => self.machine.slots[slot as usize].own_value().map(Val::of),
+            Node::Slot(slot) => match &self.machine.slots[slot as usize] {
+                Slot::Int(_, number) => Some(Val::Int(*number)),
+                other => other.own_value().map(Val::of),
+            },
             Node::Local(local) => self.locals[local as usize],
+            Node::This => self.this.map(Val::of),
+            Node::Constant(ref literal) => Some(Val::of(&literal.0)),
             _ => None,
         }
+    }
+
+    /// The commonest of all: an integer leaf.
+    #[inline(always)]
+    pub fn near_int(&self, node: &Node) -> Option<i64> {
+        if let Node::Int(number) = *node {
+            Some(number)
+        } else if let Node::Slot(slot) = *node {
+            if let Slot::Int(_, number) = self.machine.slots[slot as usize] { Some(number) } else { None }
+        } else if let Node::Local(local) = *node {
+            if let Some(Val::Int(number)) = self.locals[local as usize] { Some(number) } else { None }
+        } else {
+            None
+        }
+    }
+
+    /// Or one operation on two of them. `None` says nothing about the node's value.
+    #[inline(always)]
+    pub(super) fn simple_int(&self, node: &Node) -> Option<i64> {
+        let Node::Arithmetic(operator, operands) = node else { return self.near_int(node) };
+        operator.integers(self.near_int(&operands[0])?, self.near_int(&operands[1])?)
     }
 
     fn visit(&self, node: &'a Node, then: Visitor<'_>) -> Option<()> {
@@ -97,6 +123,7 @@ impl<'a> Reader<'a> {
     fn visit_slot(&self, slot: u32, keys: &[Key], then: Visitor<'_>) -> Option<()> {
         let mut enter = |whole: &Dynamic| Key::follow(whole, keys, |part| then(Val::of(part)));
         match &self.machine.slots[slot as usize] {
+            Slot::Int(_, number) => enter(&Dynamic::from_int(*number)),
             Slot::Shared(cell) => cell.peek(enter),
             own => enter(own.own_value()?),
         }
@@ -147,10 +174,16 @@ impl<'a> Reader<'a> {
 
     fn compute(&self, node: &'a Node) -> Option<Val<'a>> {
         match node {
-            Node::Int(_) | Node::Local(_) => self.near(node),
-            Node::Constant(literal) => Some(Val::of(&literal.0)),
-            Node::This => self.this.map(Val::of),
-            Node::Slot(_) | Node::Named(_) | Node::Part(_) => self.peek(node, |value| self.keep(value)),
+            Node::Int(_) | Node::Constant(_) | Node::Local(_) | Node::This => self.near(node),
+            Node::Slot(_) | Node::Named(_) | Node::Part(_) => {
+                if let Node::Named(name) = node
+                    && let entry = self.scope?.get(name)?
+                    && !entry.is_variant()
+                {
+                    return Some(Val::of(entry));
+                }
+                self.peek(node, |value| self.keep(value))
+            }
             Node::Arithmetic(operator, operands) => {
                 let (a, b) = (self.value(&operands[0])?, self.value(&operands[1])?);
                 operator.apply(a, b).or_else(|| self.arena.hold(operator.join(a, b, &self.machine.limits)?))
@@ -184,29 +217,42 @@ impl<'a> Reader<'a> {
     /// `None` also if it is no boolean.
     #[inline(always)]
     pub fn test(&self, node: &'a Node) -> Option<bool> {
+        match node {
+            Node::All(operands) => self.until(false, operands),
+            _ => self.conjunct(node),
+        }
+    }
+
+    #[inline(always)]
+    fn conjunct(&self, node: &'a Node) -> Option<bool> {
         if let Node::Compare(comparison, operands) = node
-            && let (Some(a), Some(b)) = (self.near(&operands[0]), self.near(&operands[1]))
+            && let Some(a) = self.near_int(&operands[0])
+            && let Some(b) = self.near_int(&operands[1])
         {
-            return comparison.apply(a, b);
+            return Some(comparison.ordered(a, b));
         }
         self.decide(node)
     }
 
+    #[inline]
+    fn until(&self, decisive: bool, operands: &'a [Node]) -> Option<bool> {
+        for operand in operands {
+            if self.conjunct(operand)? == decisive {
+                return Some(decisive);
+            }
+        }
+        Some(!decisive)
+    }
+
+    #[inline(never)]
     fn decide(&self, node: &'a Node) -> Option<bool> {
         match node {
             Node::Compare(comparison, operands) => {
                 self.peek(&operands[0], |a| self.peek(&operands[1], |b| comparison.apply(a, b)))
             }
             Node::Not(operand) => self.test(operand).map(|truth| !truth),
-            Node::All(operands) | Node::Any(operands) => {
-                let decisive = matches!(node, Node::Any(_));
-                for operand in operands {
-                    if self.test(operand)? == decisive {
-                        return Some(decisive);
-                    }
-                }
-                Some(!decisive)
-            }
+            Node::All(operands) => self.until(false, operands),
+            Node::Any(operands) => self.until(true, operands),
             _ => match self.value(node)? {
                 Val::Bool(truth) => Some(truth),
                 _ => None,
@@ -258,11 +304,7 @@ impl<'a> Reader<'a> {
     pub(super) fn keys(&self, path: &'a [Step]) -> impl Iterator<Item = Option<Key>> {
         path.iter().map(|step| match step {
             Step::Field(name) => Some(Key::Name(name.clone())),
-            Step::Index(key) => match self.value(key)? {
-                Val::Int(index) => Some(Key::Index(index)),
-                Val::Held(name) if name.is_string() => name.clone().try_cast().map(Key::Name),
-                other => other.with_text(|name| Some(Key::Name(name.into()))),
-            },
+            Step::Index(key) => Key::of(self.value(key)?),
         })
     }
 

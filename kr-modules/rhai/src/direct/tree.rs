@@ -10,6 +10,7 @@ use crate::values::identical;
 
 /// An expression that changes nothing.
 #[derive(Clone, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Node {
     Int(i64),
     Constant(Literal),
@@ -72,14 +73,15 @@ impl Node {
     }
 }
 
+/// From the lowest, its bits say whether it holds for less, equal and greater.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Comparison {
-    Equal,
-    Unequal,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
+    Equal = 0b010,
+    Unequal = 0b101,
+    Less = 0b001,
+    AtMost = 0b011,
+    Greater = 0b100,
+    AtLeast = 0b110,
 }
 
 impl Comparison {
@@ -148,6 +150,7 @@ pub struct Program {
     pub outputs: usize,
 }
 
+#[repr(u8)]
 pub enum Statement {
     Value(Node),
     Return(Node),

@@ -10,7 +10,9 @@ use crate::values::{Term, into_script};
 /// Longer strings are left to the interpreter, which appends in place and frees what is used up.
 const LONGEST_JOIN: usize = 4096;
 
+/// The wide tag keeps a boolean out of its word, which would make each move of a `Val` stall.
 #[derive(Clone, Copy)]
+#[repr(u64)]
 pub enum Val<'a> {
     Unit,
     Bool(bool),
@@ -23,20 +25,12 @@ pub enum Val<'a> {
 }
 
 impl<'a> Val<'a> {
-    #[inline(always)]
     pub fn of(value: &'a Dynamic) -> Val<'a> {
-        if value.is_int()
-            && let (Ok(number), 0) = (value.as_int(), value.tag())
-        {
-            return Val::Int(number);
-        }
-        Val::of_other(value)
-    }
-
-    fn of_other(value: &'a Dynamic) -> Val<'a> {
         let held = Val::Held(value);
         if value.tag() != 0 {
             held
+        } else if value.is_int() {
+            value.as_int().map_or(held, Val::Int)
         } else if value.is_bool() {
             value.as_bool().map_or(held, Val::Bool)
         } else if value.is_float() {
@@ -166,15 +160,8 @@ impl Comparison {
     }
 
     #[inline(always)]
-    fn ordered<T: Ord>(self, a: T, b: T) -> bool {
-        match self {
-            Comparison::Equal => a == b,
-            Comparison::Unequal => a != b,
-            Comparison::Less => a < b,
-            Comparison::AtMost => a <= b,
-            Comparison::Greater => a > b,
-            Comparison::AtLeast => a >= b,
-        }
+    pub fn ordered<T: Ord>(self, a: T, b: T) -> bool {
+        (self as u8 >> (a.cmp(&b) as i8 + 1)) & 1 == 1
     }
 
     fn other(self, a: Val<'_>, b: Val<'_>) -> Option<bool> {
@@ -198,7 +185,8 @@ impl Comparison {
     /// Rhai forgives a relative difference of one epsilon.
     fn floats(self, a: f64, b: f64) -> bool {
         let scale = if a * b == 0.0 { 1.0 } else { a.abs().max(b.abs()) };
-        let excess = (a - b) / scale;
+        // The scale is zero only for NaN and zero, which Rhai takes for equal.
+        let excess = if scale == 0.0 { 0.0 } else { (a - b) / scale };
         match self {
             Comparison::Equal => excess.abs() <= f64::EPSILON,
             Comparison::Unequal => excess.abs() > f64::EPSILON,
@@ -211,38 +199,46 @@ impl Comparison {
 }
 
 fn containers_equal(a: Val<'_>, b: Val<'_>) -> Option<bool> {
+    fn all(mut verdicts: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+        verdicts.find(|verdict| *verdict != Some(true)).unwrap_or(Some(true))
+    }
     let (Val::Held(a), Val::Held(b)) = (a, b) else { return None };
-    let equal = |a, b| Comparison::Equal.apply(Val::of(a), Val::of(b));
     if let (Some(a), Some(b)) = (a.read_lock::<Array>(), b.read_lock::<Array>()) {
-        let mut verdicts =
-            a.iter().zip(b.iter()).map(|(a, b)| Comparison::Equal.apply(Val::of(a), Val::of(b)));
-        return if a.len() == b.len() {
-            verdicts.find(|it| *it != Some(true)).unwrap_or(Some(true))
-        } else {
-            Some(false)
-        };
+        let equal = |(a, b)| Comparison::Equal.apply(Val::of(a), Val::of(b));
+        return if a.len() == b.len() { all(a.iter().zip(b.iter()).map(equal)) } else { Some(false) };
     }
     let (a, b) = (a.read_lock::<rhai::Map>()?, b.read_lock::<rhai::Map>()?);
-    let mut verdicts = a.iter().map(|(key, a)| b.get(key).map_or(Some(false), |b| equal(a, b)));
-    if a.len() == b.len() { verdicts.find(|it| *it != Some(true)).unwrap_or(Some(true)) } else { Some(false) }
+    let equal = |(key, a)| match b.get::<rhai::Identifier>(key) {
+        Some(b) => Comparison::Equal.apply(Val::of(a), Val::of(b)),
+        None => Some(false),
+    };
+    if a.len() == b.len() { all(a.iter().map(equal)) } else { Some(false) }
 }
 
 impl Operator {
     /// On numbers and booleans.
     #[inline(always)]
     pub fn apply(self, a: Val<'_>, b: Val<'_>) -> Option<Val<'static>> {
-        let (Val::Int(a), Val::Int(b)) = (a, b) else { return self.other(a, b) };
-        Some(Val::Int(match self {
-            Operator::Add => a.checked_add(b)?,
-            Operator::Subtract => a.checked_sub(b)?,
-            Operator::Multiply => a.checked_mul(b)?,
-            Operator::Divide => a.checked_div(b)?,
-            Operator::Remainder => a.checked_rem(b)?,
-            Operator::Power => a.checked_pow(b.try_into().ok()?)?,
-            Operator::And => a & b,
-            Operator::Or => a | b,
-            Operator::Xor => a ^ b,
-        }))
+        if let (Val::Int(a), Val::Int(b)) = (a, b) {
+            self.integers(a, b).map(Val::Int)
+        } else {
+            self.other(a, b)
+        }
+    }
+
+    #[inline(always)]
+    pub fn integers(self, a: i64, b: i64) -> Option<i64> {
+        match self {
+            Operator::Add => a.checked_add(b),
+            Operator::Subtract => a.checked_sub(b),
+            Operator::Multiply => a.checked_mul(b),
+            Operator::Divide => a.checked_div(b),
+            Operator::Remainder => a.checked_rem(b),
+            Operator::Power => a.checked_pow(b.try_into().ok()?),
+            Operator::And => Some(a & b),
+            Operator::Or => Some(a | b),
+            Operator::Xor => Some(a ^ b),
+        }
     }
 
     fn other(self, a: Val<'_>, b: Val<'_>) -> Option<Val<'static>> {

@@ -8,7 +8,9 @@ use super::cell::{Cell, Held, Slot};
 use super::machine::{self, allow, fail, measure, placed};
 use super::method::{Method, Progress};
 use super::place::{Guard, Intent, Root, Step, Variable, follow};
+use super::view::{Key, View};
 use crate::Outcome;
+use crate::direct::Val;
 use crate::limits::{ITEM, is_scalar, own_size};
 use crate::values::identical;
 
@@ -48,9 +50,15 @@ impl Access {
         for step in &self.path {
             keys.push(step.field.clone().map_or_else(&mut next, |field| Ok(field.into()))?);
         }
-        let arguments = operands.collect::<Outcome<Values>>()?;
+        let mut arguments = Values::new();
+        for argument in operands {
+            arguments.push(argument?);
+        }
         match &self.action {
             Action::Read => {
+                if let Some(part) = self.read_view(context, &keys) {
+                    return Ok(part);
+                }
                 let copy =
                     self.reach(context, &mut head, &keys, Intent::Look, |_, value, _| Ok(value.clone()));
                 copy.map(Option::unwrap_or_default)
@@ -65,6 +73,17 @@ impl Access {
                 outcome.map_err(|failure| placed(failure, method.site))
             }
         }
+    }
+
+    /// Spares a view from becoming a copy where an index has no compiled form.
+    fn read_view(&self, context: &EvalContext, keys: &[Dynamic]) -> Option<Dynamic> {
+        let entry =
+            (self.variable.root == Root::Local).then(|| context.scope().get(&self.variable.name))??;
+        let mut view = entry.read_lock::<View>()?.clone();
+        for key in keys {
+            view.keys.push(Key::of(Val::of(key))?);
+        }
+        view.copy()
     }
 
     /// Methods that call each other on parts of `this` could deepen a value that is never measured

@@ -36,12 +36,20 @@ pub enum Kind {
 }
 
 /// A top-level variable. It needs a cell, and so a lock, only while a closure has captured it.
+#[repr(u8)]
 pub enum Slot {
+    /// The commonest value, kept where compiled code reaches it quickest.
+    Int(Kind, i64),
     Own(Content),
     Shared(Cell),
 }
 
 impl Content {
+    #[inline]
+    fn of_int(kind: Kind, number: i64) -> Content {
+        Content { held: Held::Value(Dynamic::from_int(number)), kind, epoch: 0, depth: 0 }
+    }
+
     pub fn new(held: Held, kind: Kind, epoch: u64) -> Content {
         let pointer = if let Held::Value(value) = &held { value.read_lock::<FnPtr>() } else { None };
         let depth = pointer.and_then(|pointer| {
@@ -58,23 +66,43 @@ impl Default for Slot {
 }
 
 impl Slot {
+    pub fn new(value: Dynamic, kind: Kind) -> Slot {
+        let mut slot = Slot::Own(Content::new(Held::Value(value), kind, 0));
+        slot.pack();
+        slot
+    }
+
+    #[inline]
+    fn pack(&mut self) {
+        if let Slot::Own(Content { held: Held::Value(value), kind, .. }) = self
+            && value.is_int()
+            && let (Ok(number), 0) = (value.as_int(), value.tag())
+        {
+            *self = Slot::Int(*kind, number);
+        }
+    }
+
     #[inline(always)]
     pub fn own_value(&self) -> Option<&Dynamic> {
         if let Slot::Own(Content { held: Held::Value(value), .. }) = self { Some(value) } else { None }
     }
 
-    /// Its own value, unless that is a constant.
-    #[inline(always)]
-    pub fn own_variable(&mut self) -> Option<&mut Dynamic> {
-        match self {
-            Slot::Own(Content { held: Held::Value(value), kind: Kind::Variable, .. }) => Some(value),
-            _ => None,
+    /// Runs `action` on its value, unless that is missing, a constant or in a cell.
+    #[inline]
+    pub fn change_own<T>(&mut self, action: impl FnOnce(&mut Dynamic) -> Option<T>) -> Option<T> {
+        if let Slot::Shared(_) = self {
+            return None;
         }
+        self.change(|content| match content {
+            Content { held: Held::Value(value), kind: Kind::Variable, .. } => action(value),
+            _ => None,
+        })
     }
 
     #[inline]
     pub fn look<T>(&self, action: impl FnOnce(&Content) -> T) -> T {
         match self {
+            Slot::Int(kind, number) => action(&Content::of_int(*kind, *number)),
             Slot::Own(content) => action(content),
             Slot::Shared(cell) => action(&cell.lock()),
         }
@@ -82,14 +110,23 @@ impl Slot {
 
     #[inline]
     pub fn change<T>(&mut self, action: impl FnOnce(&mut Content) -> T) -> T {
-        match self {
+        let result = match self {
+            Slot::Int(kind, number) => {
+                let mut content = Content::of_int(*kind, *number);
+                let result = action(&mut content);
+                *self = Slot::Own(content);
+                result
+            }
             Slot::Own(content) => action(content),
             Slot::Shared(cell) => action(&mut cell.lock()),
-        }
+        };
+        self.pack();
+        result
     }
 
     pub fn share(&mut self) -> Cell {
         let cell = match std::mem::take(self) {
+            Slot::Int(kind, number) => Cell(Arc::new(Mutex::new(Content::of_int(kind, number)))),
             Slot::Own(content) => Cell(Arc::new(Mutex::new(content))),
             Slot::Shared(cell) => cell,
         };
@@ -106,6 +143,7 @@ impl Slot {
             },
             own => own,
         };
+        self.pack();
     }
 }
 

@@ -99,14 +99,11 @@ impl Machine {
     /// Returns what the slot was.
     pub fn redeclare(&mut self, slot: u32, kind: Kind, value: Dynamic) -> Slot {
         self.constants_version += u64::from(kind == Kind::Constant);
-        std::mem::replace(
-            &mut self.slots[slot as usize],
-            Slot::Own(Content::new(Held::Value(value), kind, 0)),
-        )
+        std::mem::replace(&mut self.slots[slot as usize], Slot::new(value, kind))
     }
 
     pub fn capture(&mut self, slot: u32) -> Cell {
-        if let Slot::Own(_) = self.slots[slot as usize] {
+        if !matches!(self.slots[slot as usize], Slot::Shared(_)) {
             self.captured.push(slot);
         }
         self.slots[slot as usize].share()

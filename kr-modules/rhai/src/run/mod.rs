@@ -17,7 +17,7 @@ use rhai::{Caches, Dynamic, EvalAltResult, EvalContext, Expr, ImmutableString, M
 use rhai::{Scope, ScriptFuncDef};
 
 pub use access::{Access, Action, Assignment};
-pub use cell::{Cell, Kind, Slot};
+pub use cell::{Cell, Held, Kind, Slot};
 pub use hook::{Hook, register_hooks};
 pub use machine::{Machine, allow, debug, measure, must_stop, print, random};
 pub use method::Method;
@@ -29,7 +29,6 @@ use crate::explain;
 use crate::library::ENGINE;
 use crate::sieve::{Fit, Sieve};
 use crate::values::{into_script, is_true, out_of_script};
-use cell::Held;
 use machine::{Current, Halt};
 
 pub struct Instance {

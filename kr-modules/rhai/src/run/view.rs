@@ -22,6 +22,14 @@ pub enum Key {
 pub type Keys = SmallVec<[Key; 3]>;
 
 impl Key {
+    pub fn of(value: Val<'_>) -> Option<Key> {
+        match value {
+            Val::Int(index) => Some(Key::Index(index)),
+            Val::Held(name) if name.is_string() => name.clone().try_cast().map(Key::Name),
+            other => other.with_text(|name| Some(Key::Name(name.into()))),
+        }
+    }
+
     pub fn follow<T>(value: &Dynamic, keys: &[Key], then: impl FnOnce(&Dynamic) -> Option<T>) -> Option<T> {
         match keys {
             [] => then(value),
@@ -68,12 +76,15 @@ impl View {
         })
     }
 
+    pub fn copy(&self) -> Option<Dynamic> {
+        machine::with(|machine| self.look(machine, |value| Some(value.clone())))
+    }
+
     /// A copy of what `entry` stands for, if it is a view.
     #[inline]
     pub fn copy_behind(entry: &Dynamic) -> Option<Dynamic> {
         let view = entry.is_variant().then(|| entry.read_lock::<View>())??;
-        let copy = machine::with(|machine| view.look(machine, |value| Some(value.clone())));
-        Some(copy.expect("what a view stands for stays in place"))
+        Some(view.copy().expect("what a view stands for stays in place"))
     }
 
     /// Leaves a copy in `entry` if it is a view.

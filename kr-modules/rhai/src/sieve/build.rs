@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::tree::{Branch, Group, Interval, Tree};
+use super::tree::{Branch, ByInteger, Group, Interval, Tree};
 use crate::direct::{Comparison, Condition, Node, Val};
 
 /// The constant side of a comparison.
@@ -173,14 +173,15 @@ fn branch(subject: usize, mut tests: Vec<(Test, Guard)>, order: &mut Vec<u32>) -
     tests.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("no bound is NaN"));
     let (first, mut branch, mut intervals) =
         (order.len() as u32, Branch { subject, ..Branch::default() }, Vec::new());
-    let mut tests = tests.into_iter().peekable();
+    branch.has_only_integers = tests.iter().all(|(test, _)| matches!(test, Test::Int(_)));
+    let (mut tests, mut integers) = (tests.into_iter().peekable(), Vec::new());
     while let Some((test, guard)) = tests.next() {
         let alike = std::iter::from_fn(|| tests.next_if(|next| next.0 == test).map(|next| next.1));
         let start = order.len() as u32;
         let group = group(std::iter::once(guard).chain(alike).collect(), order);
         match test {
             Test::Any => branch.any = Some(group),
-            Test::Int(number) => _ = branch.integers.insert(number, group),
+            Test::Int(number) => integers.push((number, group)),
             Test::Text(text) => _ = branch.texts.insert(text, group),
             Test::Truth(truth) => {
                 let (groups, all) = &mut branch.truths;
@@ -193,7 +194,12 @@ fn branch(subject: usize, mut tests: Vec<(Test, Guard)>, order: &mut Vec<u32>) -
         }
     }
     find_reach(&mut intervals);
-    Branch { all: first..order.len() as u32, intervals: intervals.into(), ..branch }
+    Branch {
+        all: first..order.len() as u32,
+        integers: ByInteger::new(integers),
+        intervals: intervals.into(),
+        ..branch
+    }
 }
 
 fn find_reach(intervals: &mut [Interval]) -> f64 {

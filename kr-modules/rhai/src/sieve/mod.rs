@@ -7,6 +7,7 @@
 mod build;
 mod tree;
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use jazzyk_sdk::Candidates;
@@ -21,8 +22,9 @@ pub struct Sieve {
     /// Among the module's sieves.
     number: usize,
     guards: Vec<Arc<[Condition]>>,
-    /// Constants get their values in the run, so the first instance that has them all builds this. It
-    /// holds what each comparison was with.
+    /// The constant sides of comparisons that are no literals, and so get their values in the run.
+    named: Vec<Node>,
+    /// Built by the first instance that has all of `named`, for their values there.
     fitted: OnceLock<(Vec<Bound>, Tree)>,
     /// For an instance whose constants differ or are missing. It indexes literals only.
     general: OnceLock<Tree>,
@@ -39,9 +41,15 @@ pub struct Fit {
 impl Sieve {
     pub fn new(number: usize, guards: &[&Handle]) -> Option<Sieve> {
         let known = guards.iter().filter(|guard| !guard.conditions.is_empty()).count();
+        let named =
+            guards.iter().flat_map(|guard| guard.conditions.iter()).filter_map(|condition| match condition {
+                Condition::Compare(_, operands) if !is_literal(&operands[1]) => Some(operands[1].clone()),
+                _ => None,
+            });
         (known > 1 && known * 4 >= guards.len()).then(|| Sieve {
             number,
             guards: guards.iter().map(|guard| guard.conditions.clone()).collect(),
+            named: named.collect::<HashSet<_>>().into_iter().collect(),
             fitted: OnceLock::new(),
             general: OnceLock::new(),
         })
@@ -54,7 +62,6 @@ impl Sieve {
         let tree = match self.fitted.get() {
             Some((_, tree)) if fit.is_fitted => tree,
             _ => self.general.get_or_init(|| {
-                let is_literal = |node: &Node| matches!(node, Node::Int(_) | Node::Constant(_));
                 Tree::new(&self.guards, |node| bound(machine, node).filter(|_| is_literal(node)))
             }),
         };
@@ -63,11 +70,7 @@ impl Sieve {
 
     #[cold]
     fn check(&self, machine: &Machine, fits: &mut Vec<Fit>) -> Fit {
-        let bounds =
-            self.guards.iter().flat_map(|guard| guard.iter()).filter_map(|condition| match condition {
-                Condition::Compare(_, operands) => Some(bound(machine, &operands[1])),
-                _ => None,
-            });
+        let bounds = self.named.iter().map(|node| bound(machine, node));
         let is_fitted = bounds.collect::<Option<Vec<_>>>().is_some_and(|bounds| {
             let build = || (bounds.clone(), Tree::new(&self.guards, |node| bound(machine, node)));
             self.fitted.get_or_init(build).0 == bounds
@@ -76,6 +79,10 @@ impl Sieve {
         fits[self.number] = Fit { version: machine.constants_version, is_fitted };
         fits[self.number]
     }
+}
+
+fn is_literal(node: &Node) -> bool {
+    matches!(node, Node::Int(_) | Node::Constant(_))
 }
 
 fn bound(machine: &Machine, node: &Node) -> Option<Bound> {

@@ -29,11 +29,50 @@ pub struct Branch {
     pub all: Range<u32>,
     /// Those that go on whatever its value.
     pub any: Option<Group>,
-    pub integers: HashMap<i64, Group>,
+    pub integers: ByInteger,
+    /// It has no other tests.
+    pub has_only_integers: bool,
     pub texts: HashMap<Box<str>, Group>,
     /// Those that want `false` and `true`, and in `order` all of them.
     pub truths: ([Option<Group>; 2], Range<u32>),
     pub intervals: Box<[Interval]>,
+}
+
+pub enum ByInteger {
+    /// From the least on.
+    Dense(i64, Box<[Option<Group>]>),
+    Sparse(HashMap<i64, Group>),
+}
+
+impl Default for ByInteger {
+    fn default() -> ByInteger {
+        ByInteger::Dense(0, Box::default())
+    }
+}
+
+impl ByInteger {
+    /// `groups` is sorted.
+    pub fn new(groups: Vec<(i64, Group)>) -> ByInteger {
+        let (Some(&(least, _)), Some(&(most, _))) = (groups.first(), groups.last()) else {
+            return ByInteger::default();
+        };
+        if most.abs_diff(least) / 4 > groups.len() as u64 {
+            return ByInteger::Sparse(groups.into_iter().collect());
+        }
+        let mut table: Box<[_]> = (least..=most).map(|_| None).collect();
+        groups.into_iter().for_each(|(number, group)| table[(number - least) as usize] = Some(group));
+        ByInteger::Dense(least, table)
+    }
+
+    #[inline(always)]
+    fn get(&self, number: i64) -> Option<&Group> {
+        match self {
+            ByInteger::Dense(least, table) => {
+                table.get(usize::try_from(number.checked_sub(*least)?).ok()?)?.as_ref()
+            }
+            ByInteger::Sparse(table) => table.get(&number),
+        }
+    }
 }
 
 /// Sorted by `low`, these form a balanced tree whose root is the middle one.
@@ -80,6 +119,20 @@ impl Walk<'_, '_> {
     }
 
     fn branch(&mut self, branch: &Branch) {
+        if branch.has_only_integers
+            && let Some(number) =
+                Reader::new(self.machine, &Arena::default()).near_int(&self.tree.subjects[branch.subject])
+        {
+            if let Some(group) = branch.integers.get(number) {
+                self.group(group);
+            }
+        } else {
+            self.branch_on_any_value(branch);
+        }
+    }
+
+    #[inline(never)]
+    fn branch_on_any_value(&mut self, branch: &Branch) {
         let (tree, arena) = (self.tree, Arena::default());
         let look = |value: Val<'_>| match value {
             _ if value.scalar().is_some() => Some((value.scalar(), None)),
@@ -92,10 +145,12 @@ impl Walk<'_, '_> {
             return self.keep(&branch.all);
         };
         let by_value = match scalar {
-            Some(Val::Int(number)) => branch.integers.get(&number),
+            Some(Val::Int(number)) => branch.integers.get(number),
             Some(Val::Bool(truth)) => branch.truths.0[usize::from(truth)].as_ref(),
-            Some(Val::Float(number)) if number.abs() >= EXACT => return self.keep(&branch.all),
-            Some(Val::Float(number)) => branch.integers.get(&(number.round() as i64)),
+            Some(Val::Float(number)) if number.is_nan() || number.abs() >= EXACT => {
+                return self.keep(&branch.all);
+            }
+            Some(Val::Float(number)) => branch.integers.get(number.round() as i64),
             _ => by_text,
         };
         if let Some(group) = by_value {

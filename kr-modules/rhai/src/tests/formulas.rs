@@ -4,33 +4,38 @@ use jazzyk_sdk::Role;
 
 use super::generate::{Generator, SHOW_STATE};
 use super::rig::Rig;
-use super::{INTERPRETED, seeds};
+use super::{INTERPRETED, batches};
 
 /// A case is a state, an update and a query.
 #[test]
 fn both_engines_give_the_same_answers_errors_and_state() {
     let (mut total, mut compiled, mut failed, mut invalid) = (0, 0, 0, 0);
-    for seed in seeds() {
-        let mut generator = Generator::new(seed);
+    for (batch, seeds) in batches() {
+        let mut generator = Generator::new(batch);
         let mut texts = vec![(Role::Update, generator.state()), (Role::Update, SHOW_STATE.to_owned())];
-        generator.is_wild = generator.below(6) == 0;
-        texts.extend([(Role::Update, generator.formula(false)), (Role::Query, generator.formula(true))]);
         let max_size = if generator.below(10) == 0 { 2000 } else { 1 << 20 };
+        let mut cases: Vec<_> = seeds.map(|seed| (seed, Generator::new(seed))).collect();
+        for (_, generator) in &mut cases {
+            generator.is_wild = generator.below(6) == 0;
+            texts.extend([(Role::Update, generator.formula(false)), (Role::Query, generator.formula(true))]);
+        }
         let (mut auto, mut plain) = (Rig::new("auto", max_size, &texts), Rig::new("rhai", max_size, &texts));
-        for formula in [0, 3, 2, 1, 3, 2, 1] {
-            let inputs = generator.inputs();
-            let expected = plain.run(formula, &inputs);
-            INTERPRETED.set(false);
-            assert_eq!(
-                auto.run(formula, &inputs),
-                expected,
-                "case {seed}, formula {formula}: {inputs:?} {texts:#?}"
-            );
-            if formula >= 2 {
-                total += 1;
-                compiled += u64::from(auto.is_valid(formula) && !INTERPRETED.get());
-                failed += u64::from(auto.is_valid(formula) && !expected.errors.is_empty());
-                invalid += u64::from(!auto.is_valid(formula));
+        for ((seed, mut generator), update) in cases.into_iter().zip((2..).step_by(2)) {
+            auto.restart();
+            plain.restart();
+            for formula in [0, update + 1, update, update + 1, update, 1] {
+                let inputs = generator.inputs();
+                let expected = plain.run(formula, &inputs);
+                INTERPRETED.set(false);
+                let found = auto.run(formula, &inputs);
+                let [state, update, query] = [0, update, update + 1].map(|index| &texts[index].1);
+                assert_eq!(found, expected, "case {seed}, {inputs:?}\n{state}\n\n{update}\n\n{query}");
+                if formula >= 2 {
+                    total += 1;
+                    compiled += u64::from(auto.is_valid(formula) && !INTERPRETED.get());
+                    failed += u64::from(auto.is_valid(formula) && !expected.errors.is_empty());
+                    invalid += u64::from(!auto.is_valid(formula));
+                }
             }
         }
     }

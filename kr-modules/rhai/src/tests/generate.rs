@@ -21,7 +21,7 @@ pub const ODD_VALUES: &str = r#"9223372036854775807 § -9223372036854775807 - 1 
 
 pub const FUNCTIONS: &str = "
     fn twice(v) { v + v }
-    fn at(rows, k) { let row = rows[k]; row[0] + row.len() }
+    fn at(rows, k) { let row = rows[k]; row[twice(0)] + row.len() }
     fn total(rows) { let sum = 0; for row in rows { for v in row { sum += v } } sum }
     fn spoil(rows, v) { rows[0] = v; rows.push(v); rows }
     fn lower(v) { v -= 1; v }

@@ -1,10 +1,16 @@
 //! Sieves against asking every guard.
 
+use std::collections::BTreeSet;
+
 use jazzyk_sdk::Role;
 
+use super::batches;
 use super::generate::{Generator, ODD_VALUES, Type};
 use super::rig::Rig;
-use super::seeds;
+
+/// How many of each the cases of a batch draw from.
+const CHANGES: usize = 16;
+const GUARDS: usize = 40;
 
 fn constant(generator: &mut Generator, subject: &str) -> String {
     let choices = match subject {
@@ -12,7 +18,7 @@ fn constant(generator: &mut Generator, subject: &str) -> String {
         "s" | "m.w" => r#""a" § "b" § "héé" § NAME § term("a")"#,
         "x" => "0.0 § 0.5 § 1 § 2.0 § -2.5 § K",
         "p" => "true § false",
-        _ => "0 § 1 § 2 § 3 § -1 § 7 § 2.0 § K § LATE § -K § KS[1][1]",
+        _ => "0 § 1 § 2 § 3 § -1 § 7 § 100 § 2.0 § K § LATE § -K § KS[1][1]",
     };
     generator.pick(choices).to_owned()
 }
@@ -65,37 +71,47 @@ fn change(generator: &mut Generator) -> String {
     }
 }
 
-/// A case is a set of guards, sifted in seven states of two instances.
+/// A case is a set of guards, sifted in six states of two instances.
 #[test]
 fn a_sieve_keeps_every_guard_that_is_true_or_fails() {
     let (mut false_ones, mut dropped) = (0, 0);
-    for seed in seeds() {
-        let mut generator = Generator::new(seed);
+    for (batch, seeds) in batches() {
+        let mut generator = Generator::new(batch);
         let late = if generator.below(8) > 0 { "const LATE = 3;" } else { "" };
         let state = format!("const NAME = \"b\"; {late} {}", generator.state());
         let mut texts = vec![(Role::Update, state), (Role::Update, "const LATE = 1;".to_owned())];
-        texts.extend((0..4).map(|_| (Role::Update, change(&mut generator))));
-        texts.extend((0..4 + generator.below(12)).map(|_| (Role::Query, guard(&mut generator))));
+        texts.extend((0..CHANGES).map(|_| (Role::Update, change(&mut generator))));
+        texts.extend((0..GUARDS).map(|_| (Role::Query, guard(&mut generator))));
         let mut rig = Rig::new("auto", 1 << 20, &texts);
-        let guards: Vec<_> = (6..texts.len()).filter(|&guard| rig.is_valid(guard)).collect();
-        let Some(sift) = rig.sieve(guards.clone()) else { continue };
-        for update in [Some(0), Some(2), Some(3), Some(4), Some(5), None, Some(0)] {
-            let inputs = generator.inputs();
-            match update {
-                Some(update) => _ = rig.run(update, &inputs),
-                None => rig.restart(),
-            }
-            let kept = sift(&rig);
-            for &guard in &guards {
-                let outcome = rig.run(guard, &inputs);
-                let is_false = outcome.answers == 0 && outcome.errors.is_empty();
-                let times = kept.iter().filter(|&&other| other == guard).count();
-                assert!(
-                    times == 1 || times == 0 && is_false,
-                    "case {seed}, guard {guard} after {update:?}: {texts:#?}"
-                );
-                false_ones += u64::from(is_false);
-                dropped += u64::from(times == 0);
+        for seed in seeds {
+            let mut generator = Generator::new(seed);
+            let guards = (0..4 + generator.below(12)).map(|_| 2 + CHANGES + generator.below(GUARDS));
+            let guards: BTreeSet<_> = guards.filter(|&guard| rig.is_valid(guard)).collect();
+            let Some(sift) = rig.sieve(guards.iter().copied().collect()) else { continue };
+            rig.restart();
+            let mut updates = vec![0];
+            updates.extend((0..4).map(|_| 1 + generator.below(CHANGES + 1)));
+            for update in updates.iter().map(Some).chain([None]) {
+                let inputs = generator.inputs();
+                match update {
+                    Some(&update) => _ = rig.run(update, &inputs),
+                    None => rig.restart(),
+                }
+                let kept = sift(&rig);
+                for &guard in &guards {
+                    let outcome = rig.run(guard, &inputs);
+                    let is_false = outcome.answers == 0 && outcome.errors.is_empty();
+                    let times = kept.iter().filter(|&&other| other == guard).count();
+                    let texts =
+                        |formulas: &[usize]| formulas.iter().map(|&it| &texts[it].1).collect::<Vec<_>>();
+                    assert!(
+                        times == 1 || times == 0 && is_false,
+                        "case {seed}: {:#?}",
+                        [texts(&updates), texts(&[guard])]
+                    );
+                    false_ones += u64::from(is_false);
+                    dropped += u64::from(times == 0);
+                }
             }
         }
     }
