@@ -1,5 +1,5 @@
-//! Write a knowledge module for Jazzyk: implement [`Module`], then [`export_module!`] it from a
-//! `cdylib`. The contract underneath is the C header `include/jazzyk.h`.
+//! Write a knowledge module for Jazzyk: implement [`terms::TermModule`] or [`Module`], then
+//! [`export_module!`] it from a `cdylib`. The contract underneath is the C header `include/jazzyk.h`.
 
 // This crate is the boundary between Rust and C. Each block gives its reason.
 #![allow(unsafe_code)]
@@ -16,6 +16,7 @@ mod raw;
 mod sequence;
 mod settings;
 mod show;
+pub mod terms;
 mod value;
 
 pub use call::{Answers, Call, Candidates, Host, Stream};
