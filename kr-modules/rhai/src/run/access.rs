@@ -4,7 +4,7 @@ use jazzyk_sdk::Error;
 use rhai::{Dynamic, EvalAltResult, EvalContext, Expression, Position};
 use smallvec::SmallVec;
 
-use super::cell::{Cell, Held, Slot};
+use super::cell::{Cell, Content, Held};
 use super::machine::{self, allow, fail, measure, placed};
 use super::method::{Method, Progress};
 use super::place::{Guard, Intent, Root, Step, Variable, follow};
@@ -266,19 +266,13 @@ fn measure_all(context: &EvalContext) -> Outcome<()> {
     let outcome = machine::with(|machine| {
         machine.growth = 0;
         let limits = machine.limits;
-        let in_cell = |cell: &Cell| {
-            // Out of the lock, since the value may be a closure that captured this very cell.
-            let held = std::mem::replace(&mut cell.lock().held, Held::Lent);
-            let outcome = if let Held::Value(value) = &held { limits.measure(value) } else { Ok(0) };
-            cell.lock().held = held;
-            outcome
+        let held = |content: &Content| {
+            if let Held::Value(value) = &content.held { limits.measure(value) } else { Ok(0) }
         };
-        let state = machine.slots.iter().map(|slot| match slot {
-            Slot::Shared(cell) => in_cell(cell),
-            own => own.own_value().map_or(Ok(0), |value| limits.measure(value)),
+        let state = machine.slots.iter().map(|slot| slot.look(held));
+        let locals = entries.map(|entry| {
+            Cell::behind(entry).map_or_else(|| limits.measure(entry), |cell| held(&cell.lock()))
         });
-        let locals = entries
-            .map(|entry| Cell::behind(entry).map_or_else(|| limits.measure(entry), |cell| in_cell(&cell)));
         state.chain(locals).try_for_each(|outcome| outcome.map(drop))
     });
     outcome.map_err(|error| fail(error, Position::NONE))

@@ -7,7 +7,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rhai::{Dynamic, FnPtr};
 
 #[derive(Clone)]
-pub struct Cell(Arc<Mutex<Content>>);
+pub struct Cell(Arc<Inner>);
+
+struct Inner {
+    content: Mutex<Content>,
+    /// Outside the lock, since a value that is measured under it may be a closure that captured this cell.
+    depth: usize,
+}
 
 pub struct Content {
     pub held: Held,
@@ -126,8 +132,8 @@ impl Slot {
 
     pub fn share(&mut self) -> Cell {
         let cell = match std::mem::take(self) {
-            Slot::Int(kind, number) => Cell(Arc::new(Mutex::new(Content::of_int(kind, number)))),
-            Slot::Own(content) => Cell(Arc::new(Mutex::new(content))),
+            Slot::Int(kind, number) => Cell::of(Content::of_int(kind, number)),
+            Slot::Own(content) => Cell::of(content),
             Slot::Shared(cell) => cell,
         };
         *self = Slot::Shared(cell.clone());
@@ -138,7 +144,7 @@ impl Slot {
     pub fn reclaim(&mut self) {
         *self = match std::mem::take(self) {
             Slot::Shared(Cell(cell)) => match Arc::try_unwrap(cell) {
-                Ok(content) => Slot::Own(content.into_inner().unwrap_or_else(PoisonError::into_inner)),
+                Ok(inner) => Slot::Own(inner.content.into_inner().unwrap_or_else(PoisonError::into_inner)),
                 Err(cell) => Slot::Shared(Cell(cell)),
             },
             own => own,
@@ -149,12 +155,16 @@ impl Slot {
 
 impl Cell {
     pub fn new(held: Held, kind: Kind, epoch: u64) -> Cell {
-        Cell(Arc::new(Mutex::new(Content::new(held, kind, epoch))))
+        Cell::of(Content::new(held, kind, epoch))
+    }
+
+    fn of(content: Content) -> Cell {
+        Cell(Arc::new(Inner { depth: content.depth, content: Mutex::new(content) }))
     }
 
     /// `None` if it has no value, or if the caller is looking at it already.
     pub fn peek<T>(&self, then: impl FnOnce(&Dynamic) -> Option<T>) -> Option<T> {
-        if let Held::Value(value) = &self.0.try_lock().ok()?.held { then(value) } else { None }
+        if let Held::Value(value) = &self.0.content.try_lock().ok()?.held { then(value) } else { None }
     }
 
     /// The cell that a scope's entry holds in place of its value, if any.
@@ -164,7 +174,7 @@ impl Cell {
 
     /// Never held while script runs, so never contended.
     pub fn lock(&self) -> MutexGuard<'_, Content> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.content.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn is(&self, other: &Cell) -> bool {
@@ -173,7 +183,7 @@ impl Cell {
 
     /// How long a chain of closures, each capturing the next, it held when it was made.
     pub fn depth(&self) -> usize {
-        self.lock().depth
+        self.0.depth
     }
 }
 

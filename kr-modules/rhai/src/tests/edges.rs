@@ -5,8 +5,10 @@ use jazzyk_sdk::{Role, Value};
 use super::generate::ODD_VALUES;
 use super::rig::Rig;
 
-const PLAIN_VALUES: &str = r#"0 § 1 § -1 § 2 § 3 § -7 § 64 § 0.0 § 0.5 § -2.5 § 1.0 § 2.0 § -1e-200 § -1.0 / 0.0
-    § 9007199254740992.0 § false § "" § "a" § "é" § "len" § [0] § [0.0 / 0.0] § [1, 2] § #{ a: 0 } § #{ a: 0.0 / 0.0 }"#;
+const PLAIN_VALUES: &str = r#"0 § 1 § -1 § 2 § 3 § -7 § 64 § 0.0 § 0.5 § -2.5 § 1.0 § 2.0 § -1e-200
+    § -1.0 / 0.0
+    § 9007199254740992.0 § false § "" § "a" § "é" § "len" § [0] § [0.0 / 0.0] § [1, 2] § #{ a: 0 }
+    § #{ a: 0.0 / 0.0 }"#;
 const COMPARISONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
 const OPERATORS: [&str; 9] = ["+", "-", "*", "/", "%", "**", "&", "|", "^"];
 
@@ -82,7 +84,7 @@ fn a_sieve_agrees_with_the_interpreter_on_every_pair() {
     let sift = auto.sieve((2..texts.len()).collect()).unwrap();
     let truth = values.iter().position(|value| *value == "true").unwrap();
     let mut dropped = 0;
-    for a in 0..values.len() {
+    for (a, value) in values.iter().enumerate() {
         let inputs = pair(a, truth);
         for formula in [0, 1] {
             assert_eq!(auto.run(formula, &inputs), plain.run(formula, &inputs));
@@ -92,9 +94,8 @@ fn a_sieve_agrees_with_the_interpreter_on_every_pair() {
             let outcome = plain.run(guard, &inputs);
             assert!(
                 outcome.answers == 0 && outcome.errors.is_empty(),
-                "{}, where a = {}",
-                texts[guard].1,
-                values[a]
+                "{}, where a = {value}",
+                texts[guard].1
             );
             dropped += 1;
         }

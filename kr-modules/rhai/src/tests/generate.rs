@@ -17,7 +17,8 @@ const TYPES: [Type; 6] = [Type::Int, Type::Float, Type::Bool, Type::Text, Type::
 pub const ODD_VALUES: &str = r#"9223372036854775807 § -9223372036854775807 - 1 § 9007199254740993 § 0.0 / 0.0
     § 1.0 / 0.0 § -0.0 § 1e-200 § 1e300 § 2.0000000000000004 § 0.9999999999999999 § 3.0 § () § 'a' § blob(1)
     § term("a") § term("at", 1, "é") § "at(1,\"é\")" § 1..3 § Fn("twice") § [] § #{} § #{ len: || 7, a: 1 }
-    § { let v = 2; v.tag = 5; v } § { let v = (); v.tag = 1; v } § [[1, 2], [3.0]] § ["a", term("b"), 1.0] § true"#;
+    § { let v = 2; v.tag = 5; v } § { let v = (); v.tag = 1; v } § [[1, 2], [3.0]] § ["a", term("b"), 1.0]
+    § true"#;
 
 pub const FUNCTIONS: &str = "
     fn twice(v) { v + v }
@@ -150,27 +151,38 @@ impl Generator {
         }
         let patterns = match wanted {
             Type::Int if self.is_wild && self.below(3) == 0 => {
-                "twice(%i) § at(grid, %k) § at(KS, %k) § total(grid) § total([%l]) § lower(%a) § %l.deep() § m?.a
-                § xs.map(|v| v + %i)[0] § rand(0..9) § twice(grid, 1) § spoil(grid, %i)[0] § switch %i { 1 => %i, _ => 0 }"
+                "twice(%i) § at(grid, %k) § at(KS, %k) § total(grid) § total([%l]) § lower(%a) § %l.deep()
+                § m?.a
+                § xs.map(|v| v + %i)[0] § rand(0..9) § twice(grid, 1) § spoil(grid, %i)[0]
+                § switch %i { 1 => %i, _ => 0 }"
             }
             Type::Int => {
-                "(%i + %i) § (%i - %i) § (%i * %i) § (%i / K) § (%i / %i) § (%i % 3) § (%i % %i) § (%i ** 2) § (K ** %i)
-                § (%i & %i) § (%i | %i) § (%i ^ %i) § -(%i) § abs(%i) § min(%i, %i) § (%i).max(%i) § int(%n) § %l.len()
-                § len(%t) § %l.len § %m.len() § (%l.get(%i) ?? %i) § (%m.get(%t) ?? 0) § (if %b { %i } else { %i })"
+                "(%i + %i) § (%i - %i) § (%i * %i) § (%i / K) § (%i / %i) § (%i % 3) § (%i % %i)
+                § (%i ** 2) § (K ** %i)
+                § (%i & %i) § (%i | %i) § (%i ^ %i) § -(%i) § abs(%i) § min(%i, %i) § (%i).max(%i)
+                § int(%n) § %l.len()
+                § len(%t) § %l.len § %m.len() § (%l.get(%i) ?? %i) § (%m.get(%t) ?? 0)
+                § (if %b { %i } else { %i })"
             }
             Type::Float => {
-                "(%f + %n) § (%n - %f) § (%f * %n) § (%n / %f) § (%f % %n) § (%f ** %n) § (%i ** %f) § -(%f) § (%f).abs()
-                § min(%f, %n) § max(%n, %f) § sqrt(%n) § hypot(%n, %n) § floor(%n) § ceiling(%n) § (%n).round()
+                "(%f + %n) § (%n - %f) § (%f * %n) § (%n / %f) § (%f % %n) § (%f ** %n) § (%i ** %f)
+                § -(%f) § (%f).abs()
+                § min(%f, %n) § max(%n, %f) § sqrt(%n) § hypot(%n, %n) § floor(%n) § ceiling(%n)
+                § (%n).round()
                 § sin(%n) § cos(%n) § to_float(%n)"
             }
             Type::Bool => {
-                "(%i %c %i) § (%i %c %i) § (%n %c %n) § (%t %c %t) § (%b %c %b) § (%a %e %a) § (%n %c %a) § (%l %e %l)
-                § (%m %e %m) § (%b && %b) § (%b && %b && %b) § (%b || %b) § !%b § (%b & %b) § (%b ^ %b) § (%b | %b)
-                § (%a in %l) § (%t in %m) § (%t !in [\"a\", term(\"b\")]) § (%t in %t) § (%i in (%i)..(%i)) § (%i in 0..=(%i))
+                "(%i %c %i) § (%i %c %i) § (%n %c %n) § (%t %c %t) § (%b %c %b) § (%a %e %a) § (%n %c %a)
+                § (%l %e %l)
+                § (%m %e %m) § (%b && %b) § (%b && %b && %b) § (%b || %b) § !%b § (%b & %b) § (%b ^ %b)
+                § (%b | %b)
+                § (%a in %l) § (%t in %m) § (%t !in [\"a\", term(\"b\")]) § (%t in %t) § (%i in (%i)..(%i))
+                § (%i in 0..=(%i))
                 § %l.is_empty() § %t.is_empty § %t.starts_with(%t) § %t.ends_with(%t) § %m.contains(%t)"
             }
             Type::Text => {
-                "(%t + %t) § `${%i}é${%t}${%b}` § (if %b { %t } else if %b { %t } else { \"\" }) § term(\"f\", %a).name"
+                "(%t + %t) § `${%i}é${%t}${%b}` § (if %b { %t } else if %b { %t } else { \"\" })
+                § term(\"f\", %a).name"
             }
             Type::List => "[%i, %i] § [%n, %i, %a] § term(\"f\", %i, %i).args",
             Type::Map => "#{ a: %i, b: %n }",
