@@ -12,7 +12,7 @@ define(`SHOW', {
     when query body [{ world.outcome == "" }] and |=goals [{ task(Task) }] then {
         update screen [{ screen.take_up(Task) }]
     } else { update screen [{ screen.task = "" }] },
-    when terminal io [{ }] and query map [{ Rows = map.picture() }] then {
+    when terminal io [{ }] and query map [{ VAR(Rows) = map.picture() }] then {
         update screen [{ screen.draw(Rows) }],
         start clock [{ frame, FRAME_SECONDS }]
     } else update screen [{ screen.write_news() }]

@@ -25,11 +25,15 @@ fn blocks(page: &str) -> Vec<(&str, &str)> {
 
 #[test]
 fn examples_print_what_the_manual_says() {
+    check_examples("jazzyk", 20);
+}
+
+pub fn check_examples(wanted: &str, at_least: usize) {
     let (mut examples, mut faults) = (0, Vec::new());
     for path in all_pages() {
         let page = std::fs::read_to_string(&path).unwrap();
         let blocks = blocks(&page);
-        for (index, (_, program)) in blocks.iter().enumerate().filter(|(_, (tag, _))| *tag == "jazzyk") {
+        for (index, (_, program)) in blocks.iter().enumerate().filter(|(_, (tag, _))| *tag == wanted) {
             let output =
                 blocks.get(index + 1).filter(|(tag, _)| *tag == "output").map_or("", |(_, text)| text);
             let expectation: String = output.lines().map(|line| format!("\n// out: {line}")).collect();
@@ -43,7 +47,7 @@ fn examples_print_what_the_manual_says() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert!(examples >= 20, "only {examples} examples were found");
+    assert!(examples >= at_least, "only {examples} examples were found");
 }
 
 #[test]

@@ -1,7 +1,11 @@
 //! The module types on offer: those built in, and those that `--module` names.
 
-use jazzyk_runtime::Registry;
-use jazzyk_sdk::{Table, table};
+use std::path::Path;
+use std::time::Duration;
+
+use jazzyk_program::{Launch, describe};
+use jazzyk_runtime::{LibraryError, Limits, Registry};
+use jazzyk_sdk::{Error, Table, table};
 
 use crate::arguments::Libraries;
 use crate::terminal::complain;
@@ -10,18 +14,45 @@ const BUILT_IN: &[&Table] = &[
     table::<jazzyk_asp::Asp>(),
     table::<jazzyk_clock::Clock>(),
     table::<jazzyk_io::Io>(),
+    table::<jazzyk_python::Python>(),
     table::<jazzyk_rhai::Rhai>(),
+    table::<jazzyk_ruby::Ruby>(),
     table::<jazzyk_socket::Socket>(),
 ];
 
 /// `None` after an error has been shown.
 pub fn registry(libraries: &Libraries) -> Option<Registry> {
+    registry_within(libraries, Limits::default().call_time)
+}
+
+/// As [`registry`], with the time that a program has to describe itself.
+pub fn registry_within(libraries: &Libraries, patience: Duration) -> Option<Registry> {
     let mut registry = Registry::default();
     for table in BUILT_IN {
         registry.link(table).expect("the SDK makes sound tables");
     }
     for (name, library) in &libraries.modules {
-        registry.load(name, library).map_err(|error| complain(error.to_string(), error.fix())).ok()?;
+        let show = |error: Error| complain(error.cause().to_owned(), error.fix().map(str::to_owned));
+        load(&mut registry, name, library, patience).map_err(show).ok()?;
     }
     Some(registry)
+}
+
+/// `place` is a library, a script or `exec:COMMAND`.
+fn load(registry: &mut Registry, name: &str, place: &Path, patience: Duration) -> Result<(), Error> {
+    let (launch, place) = match place.to_str().and_then(|text| text.strip_prefix("exec:")) {
+        Some(command) => (Launch::shell(command), place.to_owned()),
+        None => {
+            // A script is looked for as a library is.
+            let Err(error) = registry.load(name, place) else { return Ok(()) };
+            let script = match &error {
+                LibraryError::Unloadable { path, .. } => Launch::script(path).zip(Some(path.clone())),
+                _ => None,
+            };
+            script
+                .ok_or_else(|| error.fix().into_iter().fold(Error::new(error.to_string()), Error::with_fix))?
+        }
+    };
+    registry.offer(name, describe(name, launch, patience)?, Some(place));
+    Ok(())
 }

@@ -3,13 +3,13 @@
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use jazzyk_program::child::Child;
 use jazzyk_sdk::{Call, Error, Host, Result, Stream};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Signal;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
-use crate::child::Child;
 use crate::configuration::{Address, Configuration, FORMS, Place};
 use crate::inbox::{Inbox, Status};
 use crate::outbox::{self, Failure, Outbox, stopped_reading};

@@ -4,7 +4,6 @@
 //! from there. Actions are written by the agent's own thread, and wait in the `outbox` only while the
 //! world is behind.
 
-mod child;
 mod configuration;
 mod connection;
 mod inbox;

@@ -2,15 +2,16 @@
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use jazzyk_program::child::{Child, shell};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::unix::pipe;
 use tokio::net::{TcpStream, UnixStream};
 use tokio::runtime::{Builder, Handle};
 
-use crate::child::Child;
 use crate::configuration::Place;
 
 /// How often a blocked call looks whether it has been interrupted.
@@ -63,7 +64,9 @@ pub async fn open(place: Place) -> io::Result<(Input, Output, Peer)> {
             let ((its_input, output), (input, its_output)) = (io::pipe()?, io::pipe()?);
             let input = pipe::Receiver::from_owned_fd(input.into())?;
             let output = pipe::Sender::from_owned_fd(output.into())?;
-            let child = Child::start(&command, &directory, its_input, its_output)?;
+            let mut world = shell(&command);
+            world.stdin(its_input).stdout(its_output).current_dir(Path::new(".").join(directory));
+            let child = Child::start(world)?;
             (Box::new(input), Box::new(output), Peer::Child(child))
         }
     })

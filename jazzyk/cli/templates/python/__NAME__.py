@@ -1,6 +1,7 @@
 """A Jazzyk module that counts things. It reads one call from each line, and writes one reply."""
 
 import json
+import re
 import sys
 from typing import Any
 
@@ -9,8 +10,8 @@ Message = dict[str, Any]
 DESCRIPTOR = {
     "version": 1,
     "help": "counts things",
-    "queries": [{"name": "counted", "help": "`Thing, Times`: each thing so far, and how often it came"}],
-    "updates": [{"name": "count", "help": "`Thing`: counts it once more"}],
+    "queries": [{"name": "counted", "help": "each thing, and how often it came: [{ Thing, Times }]"}],
+    "updates": [{"name": "count", "help": "counts a thing once more: [{ pear }]"}],
     "self_contained": True,
     "snapshots": True,
 }
@@ -19,39 +20,51 @@ DESCRIPTOR = {
 counts: dict[str, int] = {}
 
 
+def tally() -> list[tuple[Any, int]]:
+    return [(json.loads(thing), times) for thing, times in sorted(counts.items())]
+
+
 def prepare(call: Message) -> Message:
     """Checks a formula. The handle comes back with each query or update."""
-    names = [name.strip() for name in call["formula"].split(",")]
-    shape = "Thing, Times" if call["role"] == "query" else "Thing"
-    are_variables = all(name in call["variables"] for name in names)
-    if not are_variables or len(names) != len(shape.split(",")):
-        return {"error": {"cause": "this is not the right list of variables", "fix": f"write `{shape}`"}}
-    return {"handle": names}
+    words = [word.strip() for word in call["formula"].split(",")]
+    example = "pear, Times" if call["role"] == "query" else "pear"
+    are_known = all(word in call["variables"] or re.fullmatch("[a-z][a-z_]*", word) for word in words)
+    if not are_known or len(words) != len(example.split(",")):
+        return {"error": {"cause": "this formula has the wrong shape", "fix": f"write it as in `{example}`"}}
+    return {"handle": words}
+
+
+def known_values(call: Message) -> Message:
+    """A small word stands for itself, and a bound variable for its value."""
+    symbols = {word: {"term": word, "args": []} for word in call["handle"] if word[0].islower()}
+    return {**symbols, **call["inputs"]}
 
 
 def query(call: Message) -> Message:
-    """An answer must agree with the variables that are bound already."""
+    """An answer must agree with what is known already."""
     answers = []
-    for thing, times in sorted(counts.items()):
-        answer = dict(call["inputs"])
-        pairs = zip(call["handle"], (json.loads(thing), times))
-        if all(answer.setdefault(name, value) == value for name, value in pairs):
+    first, second = call["handle"]
+    for thing, times in tally():
+        answer = known_values(call)
+        pairs = [(first, thing), (second, times)]
+        if all(answer.setdefault(word, value) == value for word, value in pairs):
             answers.append(answer)
     return {"answers": answers}
 
 
 def update(call: Message) -> Message:
-    thing = json.dumps(call["inputs"][call["handle"][0]])
+    thing = json.dumps(known_values(call)[call["handle"][0]], sort_keys=True)
     counts[thing] = counts.get(thing, 0) + 1
     return {}
 
 
 def restore(call: Message) -> Message:
-    state = call["state"]
-    if not isinstance(state, dict) or not all(isinstance(times, int) for times in state.values()):
+    try:
+        restored = {json.dumps(thing, sort_keys=True): int(times) for thing, times in call["state"]}
+    except (TypeError, ValueError):
         return {"error": "the snapshot is damaged"}
     counts.clear()
-    counts.update(state)
+    counts.update(restored)
     return {}
 
 
@@ -59,7 +72,7 @@ def reply(call: Message) -> Message:
     if call["call"] == "describe":
         return DESCRIPTOR
     if call["call"] == "snapshot":
-        return {"state": counts}
+        return {"state": tally()}
     handler = {"prepare": prepare, "query": query, "update": update, "restore": restore}.get(call["call"])
     return handler(call) if handler else {}
 
