@@ -50,7 +50,7 @@ pub struct Call {
 
 impl Call {
     /// The values of its inputs.
-    #[inline]
+    #[inline(always)]
     pub fn arguments<'a>(&self, bindings: &'a [Value]) -> SmallVec<[&'a Value; 8]> {
         let mut arguments = SmallVec::new();
         for &slot in &self.inputs {

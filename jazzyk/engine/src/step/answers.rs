@@ -6,7 +6,7 @@ use jazzyk_sdk::host::Sink;
 use smallvec::SmallVec;
 
 use super::{Event, Modules, Outcome, Step, Stop};
-use crate::program::{Arm, Form, Query, Side};
+use crate::program::{Arm, Call, Form, Query, Side};
 
 /// All the answers of one rule's query.
 pub(super) struct Rows {
@@ -107,27 +107,7 @@ impl<M: Modules> Step<'_, M> {
         let wanted = wanted.min(self.state.max_answers.saturating_add(1));
         let count = match &query.form {
             Form::Constant(truth) => usize::from(*truth),
-            Form::Call(call) => {
-                let (start, bindings) = (out.len(), &self.state.bindings);
-                let mut sink = Sink { values: out, count: 0, wanted };
-                match self.state.memory.has_answer(call) {
-                    Some(false) => {}
-                    Some(true) if query.width == 0 && wanted == 1 => sink.count = 1,
-                    _ => {
-                        self.modules.query(call, bindings, &mut sink).map_err(Failure::Module)?;
-                        self.state.memory.remember(call, sink.count > 0);
-                    }
-                }
-                let (answers, count) = (&sink.values[start..], sink.count);
-                self.modules.observe(Event::Answered {
-                    call,
-                    bindings,
-                    answers,
-                    count,
-                    is_cut: count == wanted,
-                });
-                count
-            }
+            Form::Call(call) => self.ask(call, wanted, out).map_err(Failure::Module)?,
             Form::Not(inner) => {
                 let start = out.len();
                 let count = self.answers(inner, 1, out)?;
@@ -140,7 +120,31 @@ impl<M: Modules> Step<'_, M> {
         if count > self.state.max_answers { Err(Failure::TooMany) } else { Ok(count) }
     }
 
+    /// As `answers`, for one module's query.
+    #[inline]
+    pub(super) fn ask(
+        &mut self,
+        call: &Call,
+        wanted: usize,
+        out: &mut Vec<Value>,
+    ) -> Result<usize, M::Error> {
+        let (start, bindings) = (out.len(), &self.state.bindings);
+        let mut sink = Sink { values: out, count: 0, wanted };
+        match self.state.memory.has_answer(call) {
+            Some(false) => {}
+            Some(true) if call.output_names.is_empty() && wanted == 1 => sink.count = 1,
+            _ => {
+                self.modules.query(call, bindings, &mut sink)?;
+                self.state.memory.remember(call, sink.count > 0);
+            }
+        }
+        let (answers, count) = (&sink.values[start..], sink.count);
+        self.modules.observe(Event::Answered { call, bindings, answers, count, is_cut: count == wanted });
+        Ok(count)
+    }
+
     /// Backtracks with a stack of its own, since a chain of `and` may be of any length.
+    #[inline(never)]
     fn join(&mut self, parts: &[Query], wanted: usize, out: &mut Vec<Value>) -> Count<M> {
         let depth = self.state.bindings.len();
         let mut pending = self.buffer();
@@ -184,6 +188,7 @@ impl<M: Modules> Step<'_, M> {
         Ok(count)
     }
 
+    #[inline(never)]
     fn union(&mut self, sides: &[Side], width: usize, wanted: usize, out: &mut Vec<Value>) -> Count<M> {
         // With no variable in common there is only one distinct answer.
         let wanted = if width == 0 { 1 } else { wanted };

@@ -43,8 +43,44 @@ impl<M: Modules> Step<'_, M> {
         if index.is_none() && order == Order::Written {
             return (0..count).find_map(|part| attempt(self, part).transpose()).transpose();
         }
-        let mut ranks = self.ranks(index, count, order)?;
-        let mut found = None;
+        self.gather(index, count)?;
+        match self.state.kept[..] {
+            [] => Ok(None),
+            [only] => attempt(self, only as usize),
+            _ => self.find_among_kept(order, attempt),
+        }
+    }
+
+    /// Leaves the parts that are worth trying in `kept`, until the next attempt.
+    #[inline]
+    fn gather(&mut self, index: &Index, count: usize) -> Outcome<(), M> {
+        let kept = &mut self.state.kept;
+        kept.clear();
+        let Some(index) = index else {
+            kept.extend(0..count as u32);
+            return Ok(());
+        };
+        for sifter in &index.sifters {
+            let start = kept.len();
+            self.modules.sift(sifter, kept).map_err(Stop::Module)?;
+            kept[start..].iter_mut().for_each(|guard| *guard = sifter.parts[*guard as usize]);
+        }
+        if !index.others.is_empty() {
+            kept.extend_from_slice(&index.others);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn find_among_kept<T>(
+        &mut self,
+        order: Order,
+        mut attempt: impl FnMut(&mut Self, usize) -> Outcome<Option<T>, M>,
+    ) -> Outcome<Option<T>, M> {
+        let mut ranks = self.state.spare_orders.pop().unwrap_or_default();
+        ranks.clear();
+        ranks.extend(self.state.kept.iter().map(|&part| order.rank(part)));
+        let (mut ranks, mut found) = (BinaryHeap::from(ranks), None);
         while found.is_none()
             && let Some(Reverse(rank)) = ranks.pop()
         {
@@ -52,22 +88,5 @@ impl<M: Modules> Step<'_, M> {
         }
         self.state.spare_orders.push(ranks.into_vec());
         Ok(found)
-    }
-
-    fn ranks(&mut self, index: &Index, count: usize, order: Order) -> Outcome<BinaryHeap<Reverse<u64>>, M> {
-        let mut ranks = self.state.spare_orders.pop().unwrap_or_default();
-        ranks.clear();
-        let Some(index) = index else {
-            ranks.extend((0..count as u32).map(|part| order.rank(part)));
-            return Ok(ranks.into());
-        };
-        ranks.extend(index.others.iter().map(|&part| order.rank(part)));
-        for sifter in &index.sifters {
-            let kept = &mut self.state.kept;
-            kept.clear();
-            self.modules.sift(sifter, kept).map_err(Stop::Module)?;
-            ranks.extend(kept.iter().map(|&guard| order.rank(sifter.parts[guard as usize])));
-        }
-        Ok(ranks.into())
     }
 }

@@ -7,11 +7,12 @@ use super::candidates::Order;
 use super::fairness::Waiter;
 use super::reach::Goal;
 use super::{Event, Modules, Outcome, Picking, Step, Stop};
-use crate::program::{Arm, Index, Mst};
+use crate::program::{Arm, Call, Form, Index, Mst, Query};
 
 impl<M: Modules> Step<'_, M> {
     /// Returns `false` only if `mst` was not enabled. With literal picking, a pick counts as enabled
     /// wherever it leads.
+    #[inline]
     pub(super) fn run(&mut self, mst: &Mst) -> Outcome<bool, M> {
         match mst {
             Mst::Skip(span) => {
@@ -22,33 +23,49 @@ impl<M: Modules> Step<'_, M> {
                 self.modules.observe(Event::Exit(*span));
                 Err(Stop::Exit(*status))
             }
-            Mst::Update(call) => {
-                self.state.has_updated = true;
-                self.state.memory.forget(call.module);
-                self.modules.observe(Event::Updating { call, bindings: &self.state.bindings });
-                self.modules.update(call, &self.state.bindings).map_err(Stop::Module)?;
-                Ok(true)
-            }
-            Mst::Sequence(parts) => parts.iter().try_fold(false, |any, part| Ok(self.run(part)? || any)),
+            Mst::Update(call) => self.update(call),
+            Mst::Sequence(parts) => self.sequence(parts),
             Mst::Choice { number, alternatives, index } => self.choose(*number, alternatives, index),
-            Mst::First { alternatives, index } => {
-                let taken = self.find(index, alternatives.len(), Order::Written, |step, alternative| {
-                    let alternative = &alternatives[alternative];
-                    let is_out = step.is_literal() && !step.reaches(alternative, Goal::Enabled)?;
-                    Ok((!is_out && step.run(alternative)?).then_some(()))
-                })?;
-                Ok(taken.is_some())
-            }
-            Mst::When { arms, otherwise, index } => {
-                match (
-                    self.find(index, arms.len(), Order::Written, |step, arm| step.fire(&arms[arm]))?,
-                    otherwise,
-                ) {
-                    (Some(was_enabled), _) => Ok(was_enabled),
-                    (None, Some(otherwise)) => self.run(otherwise),
-                    (None, None) => Ok(false),
-                }
-            }
+            Mst::First { alternatives, index } => self.first(alternatives, index),
+            Mst::When { arms, otherwise, index } => self.when(arms, otherwise.as_deref(), index),
+        }
+    }
+
+    // Each kind has a function of its own, so that a small one does not pay for the frame of a large one.
+    #[inline(never)]
+    fn update(&mut self, call: &Call) -> Outcome<bool, M> {
+        self.state.has_updated = true;
+        self.state.memory.forget(call.module);
+        self.modules.observe(Event::Updating { call, bindings: &self.state.bindings });
+        self.modules.update(call, &self.state.bindings).map_err(Stop::Module)?;
+        Ok(true)
+    }
+
+    #[inline(never)]
+    fn sequence(&mut self, parts: &[Mst]) -> Outcome<bool, M> {
+        parts.iter().try_fold(false, |any, part| Ok(self.run(part)? || any))
+    }
+
+    #[inline(never)]
+    fn first(&mut self, alternatives: &[Mst], index: &Index) -> Outcome<bool, M> {
+        let taken = self.find(index, alternatives.len(), Order::Written, |step, alternative| {
+            let alternative = &alternatives[alternative];
+            let is_out = step.is_literal() && !step.reaches(alternative, Goal::Enabled)?;
+            Ok((!is_out && step.run(alternative)?).then_some(()))
+        })?;
+        Ok(taken.is_some())
+    }
+
+    #[inline(never)]
+    fn when(&mut self, arms: &[Arm], otherwise: Option<&Mst>, index: &Index) -> Outcome<bool, M> {
+        let fired = match arms {
+            [arm] => self.fire(arm)?,
+            _ => self.find(index, arms.len(), Order::Written, |step, arm| step.fire(&arms[arm]))?,
+        };
+        match (fired, otherwise) {
+            (Some(was_enabled), _) => Ok(was_enabled),
+            (None, Some(otherwise)) => self.run(otherwise),
+            (None, None) => Ok(false),
         }
     }
 
@@ -56,6 +73,7 @@ impl<M: Modules> Step<'_, M> {
         self.state.picking == Picking::Literal
     }
 
+    #[inline(never)]
     fn choose(&mut self, number: usize, alternatives: &[Mst], index: &Index) -> Outcome<bool, M> {
         let take = |step: &mut Self, alternative: usize| {
             let outcome =
@@ -87,7 +105,21 @@ impl<M: Modules> Step<'_, M> {
     }
 
     /// `None` if the query has no answer.
+    #[inline]
     fn fire(&mut self, arm: &Arm) -> Outcome<Option<bool>, M> {
+        match &arm.query {
+            Query { width: 0, form: Form::Call(call) } if !arm.each => {
+                if self.ask(call, 1, &mut Vec::new()).map_err(Stop::Module)? == 0 {
+                    return Ok(None);
+                }
+                Ok(Some(self.run(&arm.then)? || self.is_literal()))
+            }
+            _ => self.fire_with_answers(arm),
+        }
+    }
+
+    #[inline(never)]
+    fn fire_with_answers(&mut self, arm: &Arm) -> Outcome<Option<bool>, M> {
         let mut rows = self.rows(arm)?;
         let count = rows.count;
         let mut was_enabled = false;

@@ -25,6 +25,8 @@ pub(super) struct Calls<'a> {
 pub(super) struct Kept {
     pub instances: Vec<Arc<Instance>>,
     pub is_self_contained: Vec<bool>,
+    /// Whether any module needs a call around each step.
+    pub has_cycle: bool,
     pub mailbox: Mailbox,
 }
 
@@ -77,7 +79,11 @@ impl Kept {
         let program = &shared.loaded.program;
         let is_self_contained =
             program.modules.iter().map(|it| it.configuration.module().is_self_contained).collect();
-        Kept { instances: Vec::new(), is_self_contained, mailbox }
+        let has_cycle = program
+            .modules
+            .iter()
+            .any(|it| !it.configuration.module().is_self_contained || !it.on_cycle.is_empty());
+        Kept { instances: Vec::new(), is_self_contained, has_cycle, mailbox }
     }
 }
 
@@ -87,7 +93,7 @@ impl<'a> Calls<'a> {
     }
 
     /// `call` gets the instances so far.
-    #[inline]
+    #[inline(always)]
     pub fn make<T>(
         &mut self,
         subject: Subject<'_>,
@@ -160,7 +166,7 @@ impl Modules for Calls<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn observe(&mut self, event: Event<'_>) {
         if self.shared.options.trace {
             self.shared.trace_event(&event);

@@ -57,7 +57,7 @@ fn take_steps(calls: &mut Calls<'_>) -> Result<Ending, Fault> {
 }
 
 /// Continues with whether the agent may rest.
-#[inline]
+#[inline(always)]
 pub(super) fn take_step(
     calls: &mut Calls<'_>,
     stepper: &mut Stepper,
@@ -102,6 +102,9 @@ fn for_each_module(
     call: impl Fn(&mut Calls<'_>, usize) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     let mut outcome = Ok(());
+    if !calls.kept.has_cycle {
+        return outcome;
+    }
     for index in 0..calls.kept.instances.len() {
         if outcome.is_ok() || calls.shared.options.keep_going {
             outcome = call(calls, index).and(outcome);
