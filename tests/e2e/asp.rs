@@ -172,3 +172,53 @@ fn answers_follow_from_the_optimal_answer_sets() {
         agent(&(rest + "exit")).run().has_status(0).prints(&expected);
     }
 }
+
+#[test]
+fn the_trace_says_where_a_rule_goes_once_and_again_when_that_changes() {
+    let rest = "notify b on initialize [{ q(X) :- p(X). }]
+add b [{ p(1) }], when |=b [{ q(1) }] then add b [{ p(2) }],
+when |=b [{ q(2) }] then add b [{ { p(3) }. }],
+when poss_believes b [{ q(3) }] then exit 7";
+    let outcome = agent(rest).args("--trace").run().has_status(7).says(&["agent.jz:2:", "it is a choice"]);
+    assert_eq!(outcome.stderr.matches("without clingo").count(), 1);
+    assert_eq!(outcome.stderr.matches("it reads p/1, which needs search").count(), 1);
+    let outcome = agent(rest).args("--trace --set b.engine=clingo").run().has_status(7).says(&["`engine`"]);
+    assert!(!outcome.stderr.contains("without clingo"));
+}
+
+#[test]
+fn a_long_chain_of_strata_follows_a_change() {
+    let rules: String = (0..30_000).map(|index| format!("s{} :- not s{index}.\n", index + 1)).collect();
+    let program = "declare module b as asp (file = \"chain.lp\")
+when |=b [{ not s30000 }] then add b [{ s0 }], when |=b [{ s30000 }] then exit 7";
+    Jazzyk::agent(program).file("chain.lp", &rules).args("--steps 1").run().has_status(7);
+}
+
+/// A bound variable keeps a guard out of the sieve.
+#[test]
+fn sifting_guards_does_not_change_a_seeded_run() {
+    let run = |extra: &str| {
+        let rule = |index: usize| {
+            let atoms = [
+                format!("state({index})"),
+                format!("near({index},_)"),
+                format!("flag{index}"),
+                "state(k)".into(),
+            ];
+            let (atom, next) = (&atoms[index % 4], (index * 7 + 3) % 40);
+            format!(
+                "when poss_believes b [{{ {atom}{extra} }}] then {{ print io [{{ {index} }}], del b [{{ state({index}) }}], add b [{{ state({next}) }}] }}"
+            )
+        };
+        let rules: Vec<_> = (0..40).map(rule).collect();
+        let rest = format!(
+            "notify b on initialize [{{ one(1). state(0;4;8). near(X+1,a) :- state(X). {{ flag2 }} :- state(3). }}]
+when |=b [{{ one(I) }}] then {{ {}; when |=b [{{ state(10){extra} }}] then add b [{{ #const k = 10. }}] }}",
+            rules.join(";\n")
+        );
+        agent(&rest).args("--seed 5 --steps 300").run().has_status(0).stdout
+    };
+    let sifted = run("");
+    assert!(sifted.lines().collect::<BTreeSet<_>>().len() > 5);
+    assert_eq!(sifted, run(", I = 1"));
+}

@@ -1,4 +1,4 @@
-//! clingo's arithmetic, except that overflow is noticed.
+//! clingo's arithmetic, which wraps, and the same with overflow as an error.
 
 use jazzyk_sdk::Error;
 
@@ -24,6 +24,9 @@ pub enum Binary {
     Power,
 }
 
+/// The value of an operation and whether it has wrapped. `None` where it is undefined.
+pub type Outcome = Option<(Symbol, bool)>;
+
 /// Why a term has no value.
 #[derive(Debug)]
 pub enum Fault {
@@ -40,6 +43,14 @@ impl Fault {
     fn overflow(operation: &str) -> Fault {
         let error = Error::new(format!("integer overflow: {operation} does not fit in ASP's 32 bits"));
         Fault::Fatal(error.with_fix("keep numbers within -2147483648..2147483647"))
+    }
+
+    fn check(outcome: Outcome, written: impl FnOnce() -> String) -> Result<Symbol, Fault> {
+        match outcome {
+            Some((value, false)) => Ok(value),
+            Some((_, true)) => Err(Fault::overflow(&written())),
+            None => Err(Fault::undefined(&written())),
+        }
     }
 
     pub fn map(self, change: impl FnOnce(Error) -> Error) -> Fault {
@@ -71,20 +82,23 @@ impl From<Error> for Fault {
 }
 
 impl Unary {
+    #[inline]
+    pub fn compute(self, operand: &Symbol) -> Outcome {
+        let (number, has_wrapped) = match (self, operand) {
+            (Unary::Minus, Symbol::Function(function)) => return Some((function.complement(), false)),
+            (Unary::Minus, _) => operand.number()?.overflowing_neg(),
+            (Unary::Complement, _) => (!operand.number()?, false),
+            (Unary::Absolute, _) => operand.number()?.overflowing_abs(),
+        };
+        Some((Symbol::Number(number), has_wrapped))
+    }
+
     pub fn apply(self, operand: &Symbol) -> Result<Symbol, Fault> {
-        let written = || match self {
+        Fault::check(self.compute(operand), || match self {
             Unary::Minus => format!("-({})", operand.brief()),
             Unary::Complement => format!("~{}", operand.brief()),
             Unary::Absolute => format!("|{}|", operand.brief()),
-        };
-        let result = match (self, operand) {
-            (Unary::Minus, Symbol::Function(function)) => return Ok(function.complement()),
-            (Unary::Minus, Symbol::Number(number)) => number.checked_neg(),
-            (Unary::Complement, Symbol::Number(number)) => Some(!number),
-            (Unary::Absolute, Symbol::Number(number)) => number.checked_abs(),
-            _ => return Err(Fault::undefined(&written())),
-        };
-        result.map(Symbol::Number).ok_or_else(|| Fault::overflow(&written()))
+        })
     }
 }
 
@@ -101,25 +115,29 @@ impl Binary {
         ("**", Binary::Power),
     ];
 
-    pub fn apply(self, left: &Symbol, right: &Symbol) -> Result<Symbol, Fault> {
-        let written = || format!("{} {} {}", left.brief(), Binary::SPELLINGS[self as usize].0, right.brief());
-        let (&Symbol::Number(a), &Symbol::Number(b)) = (left, right) else {
-            return Err(Fault::undefined(&written()));
-        };
-        let result = match self {
-            Binary::Divide | Binary::Remainder if b == 0 => return Err(Fault::undefined(&written())),
-            Binary::Power if a == 0 && b < 0 => return Err(Fault::undefined(&written())),
-            Binary::Xor => Some(a ^ b),
-            Binary::Or => Some(a | b),
-            Binary::And => Some(a & b),
-            Binary::Add => a.checked_add(b),
-            Binary::Subtract => a.checked_sub(b),
-            Binary::Multiply => a.checked_mul(b),
-            Binary::Divide => a.checked_div(b),
-            Binary::Remainder => Some(a.wrapping_rem(b)),
+    #[inline]
+    pub fn compute(self, left: &Symbol, right: &Symbol) -> Outcome {
+        let (a, b) = (left.number()?, right.number()?);
+        let (number, has_wrapped) = match self {
+            Binary::Divide | Binary::Remainder if b == 0 => return None,
+            Binary::Power if a == 0 && b < 0 => return None,
+            Binary::Xor => (a ^ b, false),
+            Binary::Or => (a | b, false),
+            Binary::And => (a & b, false),
+            Binary::Add => a.overflowing_add(b),
+            Binary::Subtract => a.overflowing_sub(b),
+            Binary::Multiply => a.overflowing_mul(b),
+            Binary::Divide => a.overflowing_div(b),
+            Binary::Remainder => (a.wrapping_rem(b), false),
             // clingo makes every negative power 0, even of 1.
-            Binary::Power => u32::try_from(b).map_or(Some(0), |exponent| a.checked_pow(exponent)),
+            Binary::Power => u32::try_from(b).map_or((0, false), |exponent| a.overflowing_pow(exponent)),
         };
-        result.map(Symbol::Number).ok_or_else(|| Fault::overflow(&written()))
+        Some((Symbol::Number(number), has_wrapped))
+    }
+
+    pub fn apply(self, left: &Symbol, right: &Symbol) -> Result<Symbol, Fault> {
+        Fault::check(self.compute(left, right), || {
+            format!("{} {} {}", left.brief(), Binary::SPELLINGS[self as usize].0, right.brief())
+        })
     }
 }

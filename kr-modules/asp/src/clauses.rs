@@ -10,7 +10,6 @@ use crate::configuration::Configuration;
 use crate::constants::Definition;
 use crate::evaluate::Bindings;
 use crate::limits::Limits;
-use crate::query::Plan;
 use crate::solver::{self, Check, Clause};
 use crate::store::Rule;
 use crate::symbol::{Map, Set};
@@ -90,9 +89,7 @@ impl Clauses {
     ) -> Result<Clauses> {
         let host = reader.call().host().clone();
         let limits = Limits::new(&host, configuration.max_size);
-        let clauses = Clauses { origin: source.origin, ..Clauses::default() };
-        let mut reading =
-            Reading { clauses, purpose, limits, inputs: Inputs::default(), inert: Vec::new(), in_base: true };
+        let mut reading = Reading::new(source.origin, purpose, limits);
 
         let mut included = Set::from_iter([source.origin]);
         let mut open = vec![Splitter::new(source)];
@@ -127,6 +124,17 @@ impl Clauses {
         }
         reading.finish(configuration)
     }
+
+    /// With no host, so with no inputs and no files.
+    #[cfg(test)]
+    pub fn from_text(text: &str, purpose: Purpose, limits: Limits<'_>) -> Result<Clauses> {
+        let mut reading = Reading::new(Origin::HERE, purpose, limits);
+        let mut splitter = Splitter::new(Source { text: text.into(), origin: Origin::HERE });
+        while let Some(tokens) = splitter.next_statement(limits)? {
+            reading.take(Statement::new(&splitter.source, tokens, false, |_, _| None), None)?;
+        }
+        reading.finish(&mut Configuration::default())
+    }
 }
 
 struct Reading<'a> {
@@ -140,20 +148,25 @@ struct Reading<'a> {
     in_base: bool,
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
+    fn new(origin: Origin, purpose: Purpose, limits: Limits<'a>) -> Reading<'a> {
+        let clauses = Clauses { origin, ..Clauses::default() };
+        Reading { clauses, purpose, limits, inputs: Inputs::default(), inert: Vec::new(), in_base: true }
+    }
+
     fn take(&mut self, statement: Statement, scope: Option<&mut Scope<'_>>) -> Result<()> {
         let first = statement.tokens[0].mark();
         if first == "#program" {
             let name = statement.tokens[1..].iter().map(|token| statement.text(token)).collect::<String>();
             self.in_base = matches!(name.trim_end_matches('.'), "base" | "base()");
-            self.inert.push((rule(statement), Check::Syntax));
+            self.inert.push((Rule::new(statement), Check::Syntax));
         } else if let Some((name, term, overrides)) = statement.parser().constant() {
             self.clauses.constants.push(Arc::new(Definition { name, term, overrides, statement }));
         } else if matches!(first, "#show" | "#project" | "#defined") {
             let check = if self.in_base { Check::Safety } else { Check::Syntax };
-            self.inert.push((rule(statement), check));
+            self.inert.push((Rule::new(statement), check));
         } else if !self.in_base && first != "#theory" {
-            self.inert.push((rule(statement), Check::Syntax));
+            self.inert.push((Rule::new(statement), Check::Syntax));
         } else if let Some(atoms) = statement.parser().fact() {
             self.check_variables(&statement, scope)?;
             for atom in atoms {
@@ -169,7 +182,7 @@ impl Reading<'_> {
         } else if statement.tokens.len() == 2 && !statement.variables.is_empty() {
             self.check_variables(&statement, scope)?;
         } else {
-            self.clauses.rules.push(Arc::new(rule(statement)));
+            self.clauses.rules.push(Arc::new(Rule::new(statement)));
         }
         Ok(())
     }
@@ -240,12 +253,4 @@ impl Reading<'_> {
         }
         Ok(self.clauses)
     }
-}
-
-pub fn rule(statement: Statement) -> Rule {
-    let is_plainly_safe = statement.parser().rule().is_some_and(|rule| {
-        !rule.head.is_some_and(|head| head.any(&Term::is_anonymous))
-            && Plan::new(&rule.body, statement.variables.len()).is_some()
-    });
-    Rule { divisions: statement.parser().divisions(), is_plainly_safe, statement }
 }

@@ -8,12 +8,14 @@ use crate::arithmetic::Fault;
 use crate::clauses::{Clauses, Purpose, Reader};
 use crate::constants::Constants;
 use crate::limits::Limits;
+use crate::program::Method;
 use crate::symbol::{Map, Name, Symbol};
 use crate::syntax::{Kind, Source, Splitter};
 
 #[derive(Default)]
 pub struct Configuration {
     pub max_size: usize,
+    pub method: Method,
     /// The clauses of the setting `file`, which is the origin.
     pub file: Option<Clauses>,
     /// The definitions in `file` and the notifications on initialize, which apply to all of those.
@@ -30,7 +32,13 @@ impl Configuration {
         else {
             return Err(Error::new("`max_size` must be at least 1").within(max_size.origin));
         };
-        let mut configuration = Configuration { max_size: size, ..Configuration::default() };
+        let engine = settings.get("engine");
+        let method = match engine.string() {
+            Some("auto") => Method::Auto,
+            Some("clingo") => Method::Clingo,
+            _ => return Err(Error::new("`engine` must be \"auto\" or \"clingo\"").within(engine.origin)),
+        };
+        let mut configuration = Configuration { max_size: size, method, ..Configuration::default() };
         let file = settings.get("file");
         if let Some(path) = file.string() {
             let (text, origin) = call.read_file(path, file.origin)?;

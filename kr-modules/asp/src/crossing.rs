@@ -2,11 +2,11 @@
 
 use jazzyk_sdk::{Error, Result, Value};
 
-use crate::symbol::Symbol;
+use crate::symbol::{Arguments, Symbol};
 use crate::syntax::Mention;
 
 /// The values of a formula's inputs. An error names the variable, the value and the fix.
-pub fn to_symbols(values: &[&Value], inputs: &[Mention]) -> Result<Vec<Symbol>> {
+pub fn to_symbols(values: &[&Value], inputs: &[Mention]) -> Result<Arguments> {
     let convert = |(&value, input): (&&Value, &Mention)| {
         to_symbol(value).map_err(|part| {
             let (kind, fix) = misfit(part);
@@ -36,13 +36,13 @@ fn misfit(value: &Value) -> (&'static str, &'static str) {
 
 /// Fails with the part that ASP cannot hold.
 fn to_symbol(value: &Value) -> Result<Symbol, &Value> {
-    fn all(values: &[Value]) -> Result<Vec<Symbol>, &Value> {
+    fn all(values: &[Value]) -> Result<Arguments, &Value> {
         values.iter().map(to_symbol).collect()
     }
     Ok(match value {
-        Value::Bool(truth) => Symbol::function(if *truth { "true" } else { "false" }.into(), false, []),
+        Value::Bool(truth) => Symbol::named(if *truth { "true" } else { "false" }.into()),
         Value::Int(number) => Symbol::Number(i32::try_from(*number).map_err(|_| value)?),
-        Value::String(text) => Symbol::String(text.as_str().into()),
+        Value::String(text) => Symbol::String(text.to_string().into()),
         Value::List(items) => Symbol::function("".into(), false, all(items)?),
         Value::Term(term) => match term.name.as_str() {
             "" => return Err(value),
@@ -62,7 +62,7 @@ pub fn to_value(symbol: &Symbol) -> Value {
         Symbol::Infimum => Value::symbol("#inf"),
         Symbol::Supremum => Value::symbol("#sup"),
         Symbol::Number(number) => Value::Int((*number).into()),
-        Symbol::String(text) => Value::from(&**text),
+        Symbol::String(text) => Value::from(text.as_str()),
         Symbol::Function(function) => {
             let arguments = function.arguments.iter().map(to_value);
             match &*function.name {

@@ -1,10 +1,10 @@
-//! The values of terms, and matching terms against values.
+//! The values of terms without variables, as in facts.
 
 use std::ops::RangeInclusive;
 
 use crate::arithmetic::Fault;
 use crate::limits::Limits;
-use crate::symbol::{Map, Name, Symbol};
+use crate::symbol::{Arguments, Map, Name, Symbol};
 use crate::term::{Compound, Operation, Term};
 
 /// What the names in a term stand for.
@@ -12,12 +12,11 @@ pub struct Bindings<'a> {
     pub limits: Limits<'a>,
     pub constants: &'a Map<Name, Symbol>,
     pub inputs: &'a [Symbol],
-    pub variables: Vec<Option<Symbol>>,
 }
 
 impl<'a> Bindings<'a> {
     pub fn new(limits: Limits<'a>, constants: &'a Map<Name, Symbol>, inputs: &'a [Symbol]) -> Bindings<'a> {
-        Bindings { limits, constants, inputs, variables: Vec::new() }
+        Bindings { limits, constants, inputs }
     }
 
     /// The one value of a term without pools and intervals.
@@ -25,24 +24,20 @@ impl<'a> Bindings<'a> {
         let open = || Fault::undefined("a term with no single value");
         match term {
             Term::Value(symbol) => Ok(symbol.clone()),
-            Term::Identifier(symbol) => {
-                let constant = symbol.as_function().and_then(|function| self.constants.get(&function.name));
-                Ok(constant.unwrap_or(symbol).clone())
-            }
+            Term::Identifier(symbol) => Ok(symbol.or_constant(self.constants).clone()),
             Term::Input(index) => self.inputs.get(*index).cloned().ok_or_else(open),
-            Term::Variable(slot) => self.variables.get(*slot).cloned().flatten().ok_or_else(open),
             Term::Function(function) => self.compound(function),
             Term::Unary(unary) => unary.locate(unary.operator.apply(&self.value(&unary.operands[0])?)),
             Term::Binary(binary) => {
                 let [left, right] = &binary.operands;
                 binary.locate(binary.operator.apply(&self.value(left)?, &self.value(right)?))
             }
-            Term::Anonymous | Term::Interval(_) | Term::Pool(_) => Err(open()),
+            Term::Variable(_) | Term::Anonymous | Term::Interval(_) | Term::Pool(_) => Err(open()),
         }
     }
 
     pub fn compound(&self, compound: &Compound) -> Result<Symbol, Fault> {
-        let mut arguments = Vec::with_capacity(compound.arguments.len());
+        let mut arguments = Arguments::with_capacity(compound.arguments.len());
         for argument in &compound.arguments {
             arguments.push(self.value(argument)?);
         }
@@ -129,39 +124,10 @@ impl<'a> Bindings<'a> {
             _ => self.values(term)?.into_iter().map(Term::Value).collect(),
         })
     }
-
-    /// Matches from left to right and binds free variables, perhaps some even where it fails.
-    pub fn matches(&mut self, pattern: &Term, symbol: &Symbol) -> jazzyk_sdk::Result<bool> {
-        match pattern {
-            Term::Anonymous => Ok(true),
-            Term::Value(value) => Ok(value == symbol),
-            Term::Variable(slot) => Ok(self.variables[*slot].get_or_insert_with(|| symbol.clone()) == symbol),
-            Term::Function(compound) => match symbol.as_function() {
-                Some(function)
-                    if function.arguments.len() == compound.predicate.arity
-                        && function.negated == compound.predicate.negated
-                        && function.name == compound.predicate.name =>
-                {
-                    self.all_match(&compound.arguments, &function.arguments)
-                }
-                _ => Ok(false),
-            },
-            _ => Ok(Fault::excuse(self.value(pattern))?.as_ref() == Some(symbol)),
-        }
-    }
-
-    pub fn all_match(&mut self, patterns: &[Term], symbols: &[Symbol]) -> jazzyk_sdk::Result<bool> {
-        for (pattern, symbol) in patterns.iter().zip(symbols) {
-            if !self.matches(pattern, symbol)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
 }
 
 impl<O, const N: usize> Operation<O, N> {
-    fn locate<T>(&self, result: Result<T, Fault>) -> Result<T, Fault> {
+    pub fn locate<T>(&self, result: Result<T, Fault>) -> Result<T, Fault> {
         result.map_err(|fault| fault.map(|error| error.at(self.range.clone())))
     }
 }

@@ -1,23 +1,36 @@
 //! Jazzyk's `asp` module: a knowledge base in clingo's language.
 //!
-//! `syntax` reads formulas, `clauses` and `query` prepare them, `update` changes the `store`, and the
-//! `reasoner` answers queries about it. Only `solver` knows clingo.
+//! `syntax` reads formulas, `clauses` and `query` prepare them, and `update` changes the `store`. When a
+//! query comes, the `reasoner` catches up: the `program` has rules `translate`d for the `engine`, which
+//! keeps the stratified part up to date by `join`s, and leaves the rest to the `search`. Then `answer`
+//! reads the results. Only `solver` knows clingo.
 
+mod answer;
 mod arithmetic;
 mod clauses;
 mod configuration;
 mod constants;
 mod crossing;
+#[cfg(test)]
+mod differential;
+mod engine;
 mod evaluate;
+mod graph;
+mod join;
 mod limits;
+mod program;
 mod query;
 mod reasoner;
 mod relation;
+mod search;
+mod sieve;
+mod slab;
 mod solver;
 mod store;
 mod symbol;
 mod syntax;
 mod term;
+mod translate;
 mod update;
 
 use jazzyk_sdk::{
@@ -25,21 +38,23 @@ use jazzyk_sdk::{
     Setting, SettingKind, Settings, Value,
 };
 
+use crate::answer::Row;
 use crate::arithmetic::Fault;
 use crate::clauses::{Clauses, Purpose, Reader};
 use crate::configuration::Configuration;
 use crate::limits::Limits;
 use crate::query::Query;
 use crate::reasoner::Reasoner;
-use crate::store::Store;
+use crate::sieve::Sieve;
 use crate::syntax::Source;
-use crate::update::Change;
 
 pub struct Asp {
     host: Host,
     max_size: usize,
-    store: Store,
     reasoner: Reasoner,
+    /// Room for a query's answers.
+    rows: Vec<Row>,
+    values: Vec<Value>,
     /// The last update that changed the store.
     last_update: Origin,
     /// The user has been told that there is no answer set, and no query has found one since.
@@ -74,7 +89,14 @@ impl Module for Asp {
                 "the most ground rules, facts in one update or answers to one query",
             )
             .with_default("10000000"),
-        ]);
+            Setting::new(
+                "engine",
+                SettingKind::String,
+                "auto, or clingo to have it ground all rules after each change",
+            )
+            .with_default("auto"),
+        ])
+        .self_contained();
 
     type Configuration = Configuration;
     type Handle = Handle;
@@ -105,17 +127,35 @@ impl Module for Asp {
         Ok(Handle(Prepared::Update(purpose, clauses)))
     }
 
+    fn sieve(_configuration: &mut Configuration, guards: &[&Handle]) -> Option<jazzyk_sdk::Sieve<Asp>> {
+        let sieve = Sieve::new(guards.iter().map(|guard| guard.query()))?;
+        Some(Box::new(move |asp, candidates| {
+            let limits = Limits::new(&asp.host, asp.max_size);
+            // An error, or the warning that there is no answer set, is left for a guard to give.
+            if asp.reasoner.is_consistent(limits).or_else(|_| limits.go_on().map(|()| false))? {
+                asp.has_warned = false;
+                sieve.sift(&mut asp.reasoner, &mut |guards| candidates.keep(guards));
+            } else {
+                candidates.keep(sieve.all());
+            }
+            asp.trace(candidates);
+            Ok(())
+        }))
+    }
+
     fn initialize(configuration: &Configuration, call: &mut Call<'_>) -> Result<Asp> {
         let mut asp = Asp {
             host: call.host().clone(),
             max_size: configuration.max_size,
-            store: Store::default(),
-            reasoner: Reasoner::default(),
+            reasoner: Reasoner::new(configuration.method, call.host().is_tracing()),
+            rows: Vec::new(),
+            values: Vec::new(),
             last_update: Origin::HERE,
             has_warned: false,
         };
-        asp.store.constants = configuration.initial_constants.clone();
-        asp.store.constants.resolve(Limits::new(&asp.host, asp.max_size)).map_err(Fault::into_error)?;
+        let mut constants = configuration.initial_constants.clone();
+        constants.resolve(Limits::new(&asp.host, asp.max_size)).map_err(Fault::into_error)?;
+        asp.reasoner.store.set_constants(constants);
         if let Some(clauses) = &configuration.file {
             asp.apply(Purpose::Initialize, clauses, &[])?;
         }
@@ -123,22 +163,22 @@ impl Module for Asp {
     }
 
     fn query(&mut self, handle: &Handle, arguments: &[&Value], answers: &mut Answers<'_>) -> Result<()> {
-        let Prepared::Query(query) = &handle.0 else { return Err(Error::new("an update is no query")) };
+        let Some(query) = handle.query() else { return Err(Error::new("an update is no query")) };
         let inputs = crossing::to_symbols(arguments, &query.inputs)?;
-        let limits = Limits::new(&self.host, self.max_size);
-        let rows = self.reasoner.ask(&mut self.store, query, &inputs, limits)?;
-        if rows.is_none() && !self.has_warned {
+        let asked = self.reasoner.ask(query, &inputs, &mut self.rows, Limits::new(&self.host, self.max_size));
+        self.trace(answers);
+        let is_consistent = asked?;
+        if !is_consistent && !self.has_warned {
             let warning = Error::new("there is no answer set after this update, so every query is false");
             let fix = "look for a violated constraint, an atom beside its classical negation, or a loop through `not`";
             answers.warn(warning.within(self.last_update).with_fix(fix));
         }
-        self.has_warned = rows.is_none();
-        let mut values = Vec::new();
-        for row in rows.unwrap_or_default() {
-            limits.go_on()?;
-            values.clear();
-            values.extend(row.iter().map(crossing::to_value));
-            if !answers.give(&values) {
+        self.has_warned = !is_consistent;
+        for row in self.rows.drain(..) {
+            Limits::new(&self.host, self.max_size).go_on()?;
+            self.values.clear();
+            self.values.extend(row.iter().map(crossing::to_value));
+            if !answers.give(&self.values) {
                 break;
             }
         }
@@ -153,7 +193,7 @@ impl Module for Asp {
     }
 
     fn interrupter(&self) -> Option<Interrupter> {
-        let (host, brake) = (self.host.clone(), self.reasoner.brake.clone());
+        let (host, brake) = (self.host.clone(), self.reasoner.search.brake.clone());
         // A late nudge must not cut short the search of the next call.
         Some(Box::new(move || {
             if host.interrupted() {
@@ -167,11 +207,20 @@ impl Asp {
     fn apply(&mut self, purpose: Purpose, clauses: &Clauses, arguments: &[&Value]) -> Result<()> {
         let inputs = crossing::to_symbols(arguments, &clauses.inputs)?;
         let update = if purpose == Purpose::Delete { update::delete } else { update::add };
-        let change = update(&mut self.store, clauses, inputs, Limits::new(&self.host, self.max_size))?;
-        self.reasoner.note(change);
-        if change != Change::Nothing {
+        if update(&mut self.reasoner.store, clauses, &inputs, Limits::new(&self.host, self.max_size))? {
+            self.reasoner.note_change();
             self.last_update = clauses.origin;
         }
         Ok(())
+    }
+
+    fn trace(&mut self, call: &mut Call<'_>) {
+        self.reasoner.take_remarks().into_iter().for_each(|remark| call.trace(remark));
+    }
+}
+
+impl Handle {
+    fn query(&self) -> Option<&Query> {
+        if let Prepared::Query(query) = &self.0 { Some(query) } else { None }
     }
 }

@@ -23,6 +23,7 @@ impl<'a> Limits<'a> {
         Limits { nesting, size, host: None }
     }
 
+    #[inline]
     pub fn go_on(&self) -> Result<()> {
         if self.host.is_some_and(Host::interrupted) { Err(Error::interrupted()) } else { Ok(()) }
     }

@@ -1,223 +1,127 @@
-//! Answers queries about a store, and keeps what it has worked out until the store changes.
+//! Brings all that follows from a store up to date when a query needs it.
 //!
-//! clingo grounds and solves the rules once for each state, and tells on demand which atoms of a
-//! predicate are sure and which possible. Queries are joins over those. Only where they leave the
-//! answer open does clingo get the query itself, as one more rule.
+//! The `program` says which rules go where, the `engine` propagates changes through the stratified
+//! part, and the `search` has clingo solve the rest. `answer` then reads the results.
 
-use jazzyk_sdk::Result;
-use smallvec::SmallVec;
+use jazzyk_sdk::{Error, Result};
 
-use crate::evaluate::Bindings;
+use crate::answer::{Replies, View};
 use crate::limits::Limits;
-use crate::query::{Conjunction, Form, Lookup, Plan, Query, Row, join};
-use crate::relation::Relation;
-use crate::solver::{Brake, Clause, Mode, Solved};
+use crate::program::{Method, Program};
+use crate::search::Search;
 use crate::store::Store;
-use crate::symbol::{Map, Predicate, Symbol};
-use crate::term::Sign;
-use crate::update::{Change, as_atom};
+use crate::symbol::Map;
+use crate::translate::violation;
 
-#[derive(Default)]
-enum State {
-    #[default]
-    Unsolved,
-    NoAnswerSet,
-    Solved(Box<Solved>),
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Condition {
+    /// Nothing has been derived yet.
+    Fresh,
+    Sound,
+    /// A propagation was stopped half way.
+    Broken,
 }
 
-/// What clingo has said to one query, by the values of its inputs.
-#[derive(Default)]
-struct Replies {
-    rows: Map<Vec<Symbol>, Vec<Row>>,
-    /// Inputs that are not listed have no answers.
-    is_complete: bool,
-}
-
-#[derive(Default)]
 pub struct Reasoner {
-    pub brake: Brake,
-    state: State,
-    /// By the query's id.
-    replies: Map<usize, Replies>,
+    pub store: Store,
+    pub program: Program,
+    pub search: Search,
+    /// By the query's id. `None` where the engine cannot run it.
+    pub views: Map<usize, Option<View>>,
+    pub replies: Map<usize, Replies>,
+    method: Method,
+    condition: Condition,
+    /// The store has changed since the last query.
+    is_behind: bool,
+    is_violated: bool,
 }
 
 impl Reasoner {
-    /// A query asked for so many inputs is probably the inner part of a join.
-    const ASKED_OFTEN: usize = 4;
-    const MOST_REPLIES: usize = 10_000;
-
-    pub fn note(&mut self, change: Change) {
-        if change >= Change::LoneFacts {
-            self.replies.clear();
-        }
-        if change == Change::Program {
-            self.state = State::Unsolved;
+    pub fn new(method: Method, is_tracing: bool) -> Reasoner {
+        Reasoner {
+            store: Store::default(),
+            program: Program::new(method, is_tracing),
+            search: Search::default(),
+            views: Map::default(),
+            replies: Map::default(),
+            method,
+            condition: Condition::Fresh,
+            is_behind: true,
+            is_violated: false,
         }
     }
 
-    /// `None` where there is no answer set.
-    pub fn ask(
-        &mut self,
-        store: &mut Store,
-        query: &Query,
-        inputs: &[Symbol],
-        limits: Limits<'_>,
-    ) -> Result<Option<Vec<Row>>> {
-        if !self.is_consistent(store, limits)? {
-            return Ok(None);
-        }
-        let rows = self.answer(store, query, inputs, limits);
-        if rows.is_err() {
-            // clingo may have been stopped half way.
-            self.note(Change::Program);
-        }
-        rows.map(Some)
+    pub fn note_change(&mut self) {
+        self.is_behind = true;
     }
 
-    fn is_consistent(&mut self, store: &Store, limits: Limits<'_>) -> Result<bool> {
-        if store.has_contradictory_facts() {
-            return Ok(false);
-        }
-        if matches!(self.state, State::Unsolved) && !store.rules().is_empty() {
-            let solved = Solved::new(store, None, &self.brake, limits)?;
-            self.state = solved.map_or(State::NoAnswerSet, |solved| State::Solved(Box::new(solved)));
-        }
-        Ok(!matches!(self.state, State::NoAnswerSet))
+    /// What the trace has not been told yet.
+    pub fn take_remarks(&mut self) -> Vec<Error> {
+        self.program.remarks.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
-    fn answer(
-        &mut self,
-        store: &mut Store,
-        query: &Query,
-        inputs: &[Symbol],
-        limits: Limits<'_>,
-    ) -> Result<Vec<Row>> {
-        let truth = |holds: bool| if holds { vec![Row::new()] } else { Vec::new() };
-        let conjunction = match &query.form {
-            Form::Empty => return Ok(truth(true)),
-            Form::Input => {
-                return self
-                    .holds(store, as_atom(&inputs[0], &query.inputs[0])?, query.mode, limits)
-                    .map(truth);
+    /// Whether there is an answer set.
+    #[inline]
+    pub fn is_consistent(&mut self, limits: Limits<'_>) -> Result<bool> {
+        if self.is_behind {
+            self.catch_up(limits)?;
+        }
+        Ok(!self.is_violated && self.search.is_consistent(&self.store, &self.program, limits)?)
+    }
+
+    fn catch_up(&mut self, limits: Limits<'_>) -> Result<()> {
+        self.replies.clear();
+        if self.condition == Condition::Broken || self.store.engine.is_worn_out() {
+            self.start_afresh(self.method);
+        }
+        let was_fresh = self.condition == Condition::Fresh;
+        if let Err(error) = self.follow_changes(limits) {
+            limits.go_on()?;
+            // Old rows beside new ones, or our own grounding, may pass a limit that the program is within.
+            if was_fresh && self.program.grounding().is_none() {
+                return Err(error);
             }
-            Form::Conjunction(conjunction) => conjunction,
-        };
-        if let Some(plan) = &conjunction.plan {
-            let mut varying = SmallVec::<[&Lookup; 4]>::new();
-            for lookup in plan.lookups() {
-                let predicate = &lookup.atom.predicate;
-                if self
-                    .solved_for(store, predicate)
-                    .map_or(Ok(false), |solved| solved.may_vary(predicate, limits))?
-                {
-                    varying.push(lookup);
+            self.start_afresh(if self.method == Method::Auto { Method::NoGrounding } else { self.method });
+            self.follow_changes(limits)?;
+            self.program.method = self.method;
+        }
+        let engine = &self.store.engine;
+        self.is_violated = engine.find(&violation()).is_some_and(|id| !engine.relation(id).live().is_empty());
+        self.is_behind = false;
+        Ok(())
+    }
+
+    fn start_afresh(&mut self, method: Method) {
+        self.search.forget(&mut self.store.engine);
+        self.views.clear();
+        self.store.start_afresh();
+        self.program = Program::new(method, self.program.remarks.is_some());
+        self.condition = Condition::Fresh;
+    }
+
+    fn follow_changes(&mut self, limits: Limits<'_>) -> Result<()> {
+        self.condition = Condition::Broken;
+        if !(self.store.news.rules.is_empty() && self.store.news.constants.is_empty()) {
+            let revision = self.program.revise(&mut self.store, limits)?;
+            if revision.is_sweeping {
+                self.search.forget(&mut self.store.engine);
+                for view in std::mem::take(&mut self.views).into_values().flatten() {
+                    self.store.engine.uninstall(view.installed, limits)?;
                 }
             }
-            let rows = self.estimate(store, plan, &conjunction.outputs, query.mode, inputs, limits)?;
-            // The two estimates enclose the answers of either mode.
-            if conjunction.follows_from_atoms(query.mode, &varying)
-                || rows
-                    == self.estimate(store, plan, &conjunction.outputs, query.mode.other(), inputs, limits)?
-            {
-                return Ok(rows);
-            }
+            self.program.complete(revision, &mut self.store, limits)?;
         }
-        self.ask_clingo(store, query, conjunction, inputs, limits)
+        self.propagate(limits)
     }
 
-    /// The solved program, unless the store's facts are all there is to this predicate.
-    fn solved_for(&mut self, store: &Store, predicate: &Predicate) -> Option<&mut Solved> {
-        match &mut self.state {
-            State::Solved(solved) if store.rules_mention(&predicate.name) => Some(solved),
-            _ => None,
+    pub fn propagate(&mut self, limits: Limits<'_>) -> Result<()> {
+        let was_behind = std::mem::replace(&mut self.is_behind, true);
+        self.condition = Condition::Broken;
+        self.store.engine.propagate(limits)?;
+        if self.store.engine.take_staleness() {
+            self.search.forget(&mut self.store.engine);
         }
-    }
-
-    fn holds(&mut self, store: &Store, atom: &Symbol, mode: Mode, limits: Limits<'_>) -> Result<bool> {
-        let Some(predicate) = atom.as_function().map(|function| function.predicate()) else {
-            return Ok(false);
-        };
-        match self.solved_for(store, &predicate) {
-            Some(solved) => Ok(solved.compute(&predicate, mode, limits)?.atoms().contains(atom)),
-            None => Ok(store.holds_fact(atom)),
-        }
-    }
-
-    /// The answers in which each literal, taken by itself, holds in this mode.
-    fn estimate(
-        &mut self,
-        store: &mut Store,
-        plan: &Plan,
-        outputs: &[usize],
-        mode: Mode,
-        inputs: &[Symbol],
-        limits: Limits<'_>,
-    ) -> Result<Vec<Row>> {
-        let mode_of = |lookup: &Lookup| if lookup.sign == Sign::Not { mode.other() } else { mode };
-        for lookup in plan.lookups() {
-            let predicate = &lookup.atom.predicate;
-            let relation = match self.solved_for(store, predicate) {
-                Some(solved) => Some(solved.compute(predicate, mode_of(lookup), limits)?),
-                None => store.relation(predicate),
-            };
-            if let Some(relation) = relation.filter(|_| !lookup.is_ground) {
-                relation.index(&lookup.key);
-            }
-        }
-        let relation = |lookup: &Lookup| match (&self.state, &lookup.atom.predicate) {
-            (State::Solved(solved), predicate) if store.rules_mention(&predicate.name) => {
-                solved.computed(predicate, mode_of(lookup))
-            }
-            (_, predicate) => store.facts().get(predicate),
-        };
-        let relations: SmallVec<[Option<&Relation>; 4]> =
-            plan.steps.iter().map(|step| relation(step.lookup()?)).collect();
-        join(plan, &relations, outputs, Bindings::new(limits, store.constants.values(), inputs))
-    }
-
-    fn ask_clingo(
-        &mut self,
-        store: &Store,
-        query: &Query,
-        conjunction: &Conjunction,
-        inputs: &[Symbol],
-        limits: Limits<'_>,
-    ) -> Result<Vec<Row>> {
-        let replies = self.replies.entry(query.id).or_default();
-        if replies.is_complete || replies.rows.contains_key(inputs) {
-            return Ok(replies.rows.get(inputs).cloned().unwrap_or_default());
-        }
-        let for_all_inputs =
-            replies.rows.len() >= Self::ASKED_OFTEN && conjunction.ranges_over_inputs(inputs.len());
-        let leading = if for_all_inputs { &query.inputs[..] } else { &[] };
-
-        // Nothing else mentions the new rule's head, so the answer sets stay as they are but for it.
-        let statement = &conjunction.rule.statement;
-        let mut name = "_answer".to_owned();
-        while store.rules_mention(&name) || statement.identifiers().any(|other| other == name) {
-            name.push('\'');
-        }
-        let outputs = conjunction.outputs.iter().map(|&slot| &statement.variables[slot].mention);
-        let arguments: Vec<&str> = leading.iter().chain(outputs).map(|mention| &*mention.name).collect();
-        let head = format!("{name}({}) :-", arguments.join(","));
-        let clause =
-            Clause { head: &head, rule: &conjunction.rule, inputs: (!for_all_inputs).then_some(inputs) };
-        let mut atoms = Vec::new();
-        if let Some(mut solved) = Solved::new(store, Some(clause), &self.brake, limits)? {
-            let predicate = Predicate { name: name.into(), arity: arguments.len(), negated: false };
-            atoms.extend(solved.compute(&predicate, query.mode, limits)?.atoms().iter().cloned());
-        }
-        atoms.sort_unstable();
-
-        if for_all_inputs || replies.rows.len() >= Self::MOST_REPLIES {
-            *replies = Replies { rows: Map::default(), is_complete: for_all_inputs };
-        }
-        replies.rows.insert(inputs.to_vec(), Vec::new());
-        for atom in &atoms {
-            let (key, row) = atom.arguments().split_at(leading.len());
-            let key = if for_all_inputs { key } else { inputs };
-            replies.rows.entry(key.to_vec()).or_default().push(row.into());
-        }
-        Ok(replies.rows[inputs].clone())
+        (self.condition, self.is_behind) = (Condition::Sound, was_behind);
+        Ok(())
     }
 }

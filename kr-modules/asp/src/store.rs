@@ -1,19 +1,41 @@
-//! The clauses of a knowledge base: facts by predicate, and rules by canonical text.
+//! The clauses of a knowledge base: facts in the engine's relations, and rules by canonical text.
 
 use std::sync::Arc;
 
 use crate::constants::Constants;
-use crate::relation::Relation;
-use crate::symbol::{Map, Name, Predicate, Symbol};
-use crate::syntax::{Division, Statement};
+use crate::engine::Engine;
+use crate::join::Solving;
+use crate::symbol::{Map, Name, Set, Symbol};
+use crate::syntax::{Hazard, Kind, Statement};
+use crate::translate::{Context, Inputs, Translation, translate};
 
 /// Any statement that is neither a fact nor a `#const`.
 #[derive(Debug)]
 pub struct Rule {
     pub statement: Statement,
-    pub divisions: Vec<Division>,
-    /// It is a normal rule that is safe whatever its inputs and the constants, so clingo need not check it.
+    /// It is safe whatever its inputs and the constants, so clingo need not check it.
     pub is_plainly_safe: bool,
+    /// Where it has no inputs: what it is without constants, for all instances to share.
+    pub translation: Option<Arc<Translation>>,
+    pub is_query: bool,
+}
+
+impl Rule {
+    pub fn new(statement: Statement) -> Rule {
+        let input = |kind| if let Kind::Input(index) = kind { Some(index as usize + 1) } else { None };
+        let count = statement.tokens.iter().filter_map(|token| input(token.kind)).max();
+        let inputs = count.map_or(Inputs::Values(&[]), Inputs::Unknown);
+        let context = Context { constants: &Map::default(), inputs, solving: Solving::Never, is_open: None };
+        let translation =
+            statement.parser().rules().and_then(|trees| translate(trees, statement.variables.len(), context));
+        let is_plainly_safe = translation.is_some();
+        let translation = translation.filter(|_| count.is_none()).map(Arc::new);
+        Rule { statement, is_plainly_safe, translation, is_query: false }
+    }
+
+    pub fn hazards(&self) -> Vec<Hazard> {
+        self.statement.hazards(self.is_query)
+    }
 }
 
 /// A rule with the values of its formula's inputs.
@@ -23,96 +45,74 @@ pub struct FilledRule {
     pub inputs: Arc<[Symbol]>,
 }
 
+/// The canonical text of a rule.
+pub type RuleText = Arc<str>;
+
+/// What the reasoner has not heard of yet.
+#[derive(Default)]
+pub struct News {
+    /// The rules that have come or gone, and whether each was there before.
+    pub rules: Map<RuleText, bool>,
+    pub constants: Set<Name>,
+}
+
 #[derive(Default)]
 pub struct Store {
-    pub constants: Constants,
-    facts: Map<Predicate, Relation>,
-    rules: Map<String, FilledRule>,
-    /// How often the rules mention each name.
-    mentions: Map<Name, usize>,
-    negated_facts: usize,
-    /// How many facts `p` stand beside a fact `-p`.
-    contradictions: usize,
+    pub engine: Engine,
+    pub news: News,
+    constants: Constants,
+    rules: Map<RuleText, FilledRule>,
 }
 
 impl Store {
-    pub fn facts(&self) -> &Map<Predicate, Relation> {
-        &self.facts
-    }
-
-    /// For indexing.
-    pub fn relation(&mut self, predicate: &Predicate) -> Option<&mut Relation> {
-        self.facts.get_mut(predicate)
-    }
-
-    pub fn rules(&self) -> &Map<String, FilledRule> {
+    pub fn rules(&self) -> &Map<RuleText, FilledRule> {
         &self.rules
     }
 
-    /// Facts of a name that no rule mentions bear on nothing else, and are all the atoms of that name.
-    pub fn rules_mention(&self, name: &str) -> bool {
-        self.mentions.contains_key(name)
+    pub fn constants(&self) -> &Constants {
+        &self.constants
     }
 
-    pub fn has_contradictory_facts(&self) -> bool {
-        self.contradictions > 0
+    pub fn engine_and_constants(&mut self) -> (&mut Engine, &Map<Name, Symbol>) {
+        (&mut self.engine, self.constants.values())
+    }
+
+    pub fn set_constants(&mut self, constants: Constants) {
+        let (old, new) = (self.constants.values(), constants.values());
+        let changed = old.keys().chain(new.keys()).filter(|&name| old.get(name) != new.get(name));
+        self.news.constants.extend(changed.cloned());
+        self.constants = constants;
     }
 
     /// Whether it is new.
     pub fn insert_fact(&mut self, atom: &Symbol) -> bool {
-        let Some(function) = atom.as_function() else { return false };
-        let is_new = self.facts.entry(function.predicate()).or_default().insert(atom);
-        if is_new {
-            self.negated_facts += usize::from(function.negated);
-            self.contradictions += usize::from(self.holds_complement(atom));
-        }
-        is_new
+        atom.as_function().is_some_and(|atom| self.engine.insert_fact(&atom.predicate(), &atom.arguments))
     }
 
     /// Whether it was there.
     pub fn remove_fact(&mut self, atom: &Symbol) -> bool {
-        let Some(function) = atom.as_function() else { return false };
-        let predicate = function.predicate();
-        let Some(relation) = self.facts.get_mut(&predicate) else { return false };
-        if !relation.remove(atom) {
-            return false;
-        }
-        if relation.atoms().is_empty() {
-            self.facts.swap_remove(&predicate);
-        }
-        self.contradictions -= usize::from(self.holds_complement(atom));
-        self.negated_facts -= usize::from(function.negated);
-        true
+        let id = atom.as_function().and_then(|atom| self.engine.find(&atom.predicate()));
+        let row = id.and_then(|id| self.engine.relation(id).find(atom.arguments()));
+        id.zip(row).is_some_and(|(id, row)| self.engine.remove_fact(id, row))
     }
 
-    pub fn holds_fact(&self, atom: &Symbol) -> bool {
-        let relation = atom.as_function().and_then(|function| self.facts.get(&function.predicate()));
-        relation.is_some_and(|relation| relation.atoms().contains(atom))
+    /// It must not be there.
+    pub fn insert_rule(&mut self, text: RuleText, filled: FilledRule) {
+        self.news.rules.entry(text.clone()).or_insert(false);
+        self.rules.insert(text, filled);
     }
 
-    fn holds_complement(&self, atom: &Symbol) -> bool {
-        self.negated_facts > 0 && atom.as_function().is_some_and(|atom| self.holds_fact(&atom.complement()))
-    }
-
-    pub fn insert_rule(&mut self, canonical: String, filled: FilledRule) {
-        if let indexmap::map::Entry::Vacant(entry) = self.rules.entry(canonical) {
-            for name in filled.rule.statement.identifiers() {
-                match self.mentions.get_mut(name) {
-                    Some(count) => *count += 1,
-                    None => _ = self.mentions.insert(name.into(), 1),
-                }
-            }
-            entry.insert(filled);
+    pub fn remove_rule(&mut self, text: &str) {
+        let Some((text, _)) = self.rules.swap_remove_entry(text) else { return };
+        if !*self.news.rules.entry(text.clone()).or_insert(true) {
+            self.news.rules.swap_remove(&text);
         }
     }
 
-    pub fn remove_rule(&mut self, canonical: &str) {
-        let Some(filled) = self.rules.swap_remove(canonical) else { return };
-        for name in filled.rule.statement.identifiers() {
-            self.mentions[name] -= 1;
-            if self.mentions[name] == 0 {
-                self.mentions.swap_remove(name);
-            }
-        }
+    /// Drops all that was derived, and makes every rule news.
+    pub fn start_afresh(&mut self) {
+        self.engine = self.engine.facts_alone();
+        self.news =
+            News { rules: self.rules.keys().map(|text| (text.clone(), false)).collect(), ..News::default() };
     }
 }

@@ -1,39 +1,34 @@
 //! `add` and `del`. Each works out all that can fail before it touches the store.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use jazzyk_sdk::{Error, Result};
+use smallvec::SmallVec;
 
 use crate::arithmetic::Fault;
 use crate::clauses::{Clauses, Fact};
 use crate::constants::Constants;
+use crate::engine::Engine;
 use crate::evaluate::Bindings;
 use crate::limits::Limits;
-use crate::relation::Key;
+use crate::relation::{FACT, Key, Relation, RelationId, RowId};
 use crate::solver::{self, Check, Clause};
-use crate::store::{FilledRule, Store};
+use crate::store::{FilledRule, RuleText, Store};
 use crate::symbol::{Map, Name, Set, Symbol};
 use crate::syntax::Mention;
 use crate::term::{Compound, Term};
 
-/// How far an update reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Change {
-    Nothing,
-    /// Only facts that no rule mentions.
-    LoneFacts,
-    Program,
-}
-
-pub fn add(store: &mut Store, clauses: &Clauses, inputs: Vec<Symbol>, limits: Limits<'_>) -> Result<Change> {
-    let inputs: Arc<[Symbol]> = inputs.into();
+/// Whether it changed anything.
+pub fn add(store: &mut Store, clauses: &Clauses, inputs: &[Symbol], limits: Limits<'_>) -> Result<bool> {
+    let shared = LazyCell::new(|| Arc::<[Symbol]>::from(inputs));
     let redefined = redefine(store, clauses, limits, |constants, index| {
-        constants.insert(&clauses.constants[index], &inputs)
+        constants.insert(&clauses.constants[index], &shared)
     })?;
-    let constants = redefined.as_ref().unwrap_or(&store.constants).values();
+    let constants = redefined.as_ref().unwrap_or(store.constants()).values();
 
-    let bindings = Bindings::new(limits, constants, &inputs);
-    let mut facts = input_facts(clauses, &inputs)?;
+    let bindings = Bindings::new(limits, constants, inputs);
+    let mut facts = input_facts(clauses, inputs)?;
     for fact in &clauses.facts {
         let known = facts.len();
         expand(fact, &bindings, &mut facts)?;
@@ -41,76 +36,64 @@ pub fn add(store: &mut Store, clauses: &Clauses, inputs: Vec<Symbol>, limits: Li
         arguments.try_for_each(|argument| limits.admit(argument)).map_err(|error| locate(fact, error))?;
     }
 
-    let mut rules = Map::default();
-    for rule in &clauses.rules {
-        limits.go_on()?;
-        let canonical = rule.statement.canonical(&inputs, constants);
-        if !store.rules().contains_key(&canonical) {
-            rules.insert(canonical, FilledRule { rule: rule.clone(), inputs: inputs.clone() });
+    let mut has_changed = false;
+    if redefined.is_some() || !clauses.rules.is_empty() {
+        let mut rules = Map::default();
+        for rule in &clauses.rules {
+            limits.go_on()?;
+            let text = RuleText::from(rule.statement.canonical(inputs, constants));
+            if !store.rules().contains_key(&text) {
+                rules.insert(text, FilledRule { rule: rule.clone(), inputs: shared.clone() });
+            }
         }
-    }
-    let bears_on_others = redefined.is_some() || rules.values().any(uses_theory);
-    let others = bears_on_others.then(|| store.rules().values()).into_iter().flatten();
-    check(others.chain(rules.values()), constants, limits)?;
+        let bears_on_others = redefined.is_some() || rules.values().any(uses_theory);
+        let others = bears_on_others.then(|| store.rules().values()).into_iter().flatten();
+        check(others.chain(rules.values()), constants, limits)?;
 
-    let mut change = if redefined.is_some() || !rules.is_empty() { Change::Program } else { Change::Nothing };
-    if let Some(constants) = redefined {
-        store.constants = constants;
+        has_changed = redefined.is_some() || !rules.is_empty();
+        redefined.into_iter().for_each(|constants| store.set_constants(constants));
+        rules.into_iter().for_each(|(text, rule)| store.insert_rule(text, rule));
     }
-    rules.into_iter().for_each(|(canonical, rule)| store.insert_rule(canonical, rule));
-    for fact in &facts {
-        if store.insert_fact(fact) {
-            change = change.max(reach(store, fact));
-        }
-    }
-    Ok(change)
+    Ok(facts.iter().fold(has_changed, |has_changed, fact| store.insert_fact(fact) | has_changed))
 }
 
-pub fn delete(
-    store: &mut Store,
-    clauses: &Clauses,
-    inputs: Vec<Symbol>,
-    limits: Limits<'_>,
-) -> Result<Change> {
-    let inputs: Arc<[Symbol]> = inputs.into();
+/// Whether it changed anything.
+pub fn delete(store: &mut Store, clauses: &Clauses, inputs: &[Symbol], limits: Limits<'_>) -> Result<bool> {
     let redefined = redefine(store, clauses, limits, |constants, index| {
-        Ok(constants.remove(&clauses.constants[index], &inputs))
+        Ok(constants.remove(&clauses.constants[index], &inputs.into()))
     })?;
 
-    let bindings = Bindings::new(limits, store.constants.values(), &inputs);
-    let (mut facts, mut patterns) = (input_facts(clauses, &inputs)?, Vec::new());
+    let (engine, constants) = store.engine_and_constants();
+    let bindings = Bindings::new(limits, constants, inputs);
+    let (mut facts, mut found) = (input_facts(clauses, inputs)?, Found::new());
     for fact in &clauses.facts {
-        if fact.atom.any(&Term::is_anonymous) {
-            patterns.append(
-                &mut bindings.patterns(&fact.atom).map_err(|fault| locate(fact, fault.into_error()))?,
-            );
-            limits.count(patterns.len(), "patterns in one update")?;
-        } else {
+        let is_open = |term: &Term| !matches!(term, Term::Anonymous | Term::Value(_));
+        if !fact.atom.any(&Term::is_anonymous) {
             expand(fact, &bindings, &mut facts)?;
+        } else if !fact.atom.arguments.iter().any(is_open) {
+            find(engine, &fact.atom, &mut found, limits)?;
+        } else {
+            let patterns = bindings.patterns(&fact.atom).map_err(|fault| locate(fact, fault.into_error()))?;
+            patterns.iter().try_for_each(|pattern| find(engine, pattern, &mut found, limits))?;
         }
-    }
-    let canonical =
-        clauses.rules.iter().map(|rule| rule.statement.canonical(&inputs, store.constants.values()));
-    let rules: Set<String> = canonical.filter(|text| store.rules().contains_key(text)).collect();
-    for pattern in &patterns {
-        find(store, pattern, limits, &mut facts)?;
-    }
-    if redefined.is_some() || rules.iter().any(|text| uses_theory(&store.rules()[text])) {
-        let kept = store.rules().iter().filter(|(text, _)| !rules.contains(*text)).map(|(_, rule)| rule);
-        check(kept, redefined.as_ref().unwrap_or(&store.constants).values(), limits)?;
     }
 
-    let mut change = if redefined.is_some() || !rules.is_empty() { Change::Program } else { Change::Nothing };
-    if let Some(constants) = redefined {
-        store.constants = constants;
-    }
-    rules.iter().for_each(|canonical| store.remove_rule(canonical));
-    for fact in &facts {
-        if store.remove_fact(fact) {
-            change = change.max(reach(store, fact));
+    let mut has_changed = false;
+    if redefined.is_some() || !clauses.rules.is_empty() {
+        let texts =
+            clauses.rules.iter().map(|rule| rule.statement.canonical(inputs, store.constants().values()));
+        let rules: Set<String> = texts.filter(|text| store.rules().contains_key(&**text)).collect();
+        if redefined.is_some() || rules.iter().any(|text| uses_theory(&store.rules()[&**text])) {
+            let kept =
+                store.rules().iter().filter(|(text, _)| !rules.contains(&***text)).map(|(_, rule)| rule);
+            check(kept, redefined.as_ref().unwrap_or(store.constants()).values(), limits)?;
         }
+        has_changed = redefined.is_some() || !rules.is_empty();
+        redefined.into_iter().for_each(|constants| store.set_constants(constants));
+        rules.iter().for_each(|text| store.remove_rule(text));
     }
-    Ok(change)
+    found.into_iter().for_each(|(id, row)| has_changed |= store.engine.remove_fact(id, row));
+    Ok(facts.iter().fold(has_changed, |has_changed, fact| store.remove_fact(fact) | has_changed))
 }
 
 /// The constants after `edit` has had each of the update's definitions, if that changed any.
@@ -123,7 +106,7 @@ fn redefine(
     if clauses.constants.is_empty() {
         return Ok(None);
     }
-    let (mut constants, mut changed) = (store.constants.clone(), false);
+    let (mut constants, mut changed) = (store.constants().clone(), false);
     for index in 0..clauses.constants.len() {
         changed |= edit(&mut constants, index)?;
     }
@@ -169,17 +152,30 @@ fn locate(fact: &Fact, error: Error) -> Error {
     error.within(fact.origin).at(range)
 }
 
+/// Stored facts.
+type Found = SmallVec<[(RelationId, RowId); 8]>;
+
 /// Appends the stored facts that match a pattern of values, functions and `_`.
-fn find(store: &mut Store, pattern: &Compound, limits: Limits<'_>, found: &mut Vec<Symbol>) -> Result<()> {
-    let Some(relation) = store.relation(&pattern.predicate) else { return Ok(()) };
-    let no_constants = Map::default();
-    let mut bindings = Bindings::new(limits, &no_constants, &[]);
-    let key = Key::new(&pattern.arguments, &|term| matches!(term, Term::Value(_)));
-    let values: Vec<_> = key.terms.iter().filter_map(|term| bindings.value(term).ok()).collect();
-    relation.index(&key);
-    for atom in relation.candidates(&key, &values) {
-        if bindings.all_match(&pattern.arguments, atom.arguments())? {
-            found.push(atom.clone());
+fn find(engine: &mut Engine, pattern: &Compound, found: &mut Found, limits: Limits<'_>) -> Result<()> {
+    fn all_match(patterns: &[Term], symbols: &[Symbol]) -> bool {
+        patterns.iter().zip(symbols).all(|(pattern, symbol)| match pattern {
+            Term::Function(function) => {
+                symbol.is_of(&function.predicate) && all_match(&function.arguments, symbol.arguments())
+            }
+            _ => pattern.as_value().is_none_or(|value| value == symbol),
+        })
+    }
+    let Some(id) = engine.find(&pattern.predicate) else { return Ok(()) };
+    let relation = &mut engine.relations_and_join().0[id as usize];
+    let mut candidates = relation.candidates(None, 0);
+    if relation.live().len() > Relation::FEW {
+        let (paths, hash) = Key::of_values(&pattern.arguments);
+        let index = relation.index(&paths);
+        candidates = relation.candidates(index, hash);
+    }
+    while let Some(row) = relation.next(&mut candidates) {
+        if relation.row(row).is(FACT) && all_match(&pattern.arguments, relation.cells(row)) {
+            found.push((id, row));
         }
     }
     limits.go_on()
@@ -202,9 +198,4 @@ fn check<'a>(
         Check::Safety,
         limits,
     )
-}
-
-fn reach(store: &Store, fact: &Symbol) -> Change {
-    let is_mentioned = fact.as_function().is_some_and(|function| store.rules_mention(&function.name));
-    if is_mentioned { Change::Program } else { Change::LoneFacts }
 }

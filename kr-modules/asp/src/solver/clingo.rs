@@ -12,7 +12,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use clingo_sys as sys;
 use jazzyk_sdk::{Error, Result};
 
+use super::ground_program::{GroundProgram, GroundRule};
 use super::raw_symbol::{RawSymbol, c_string, succeeded};
+use crate::limits::Limits;
 use crate::symbol::Predicate;
 
 /// An atom of the ground program, to the solver.
@@ -166,6 +168,56 @@ impl Control {
                 succeeded(unsafe {
                     sys::clingo_backend_add_atom(backend, &mut symbol, &mut atom)
                         && sys::clingo_backend_rule(backend, false, &atom, 1, ptr::null(), 0)
+                })?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The control must be new, so that clingo numbers the atoms as the program does.
+    pub fn add_program(&mut self, program: &GroundProgram, limits: Limits<'_>) -> Result<()> {
+        let weighted = |literal, weight| sys::clingo_weighted_literal_t { literal, weight };
+        self.with_backend(|backend| {
+            for expected in 1..=program.atoms() {
+                let mut atom = 0;
+                // SAFETY: the backend is begun, and an atom needs no symbol.
+                succeeded(unsafe { sys::clingo_backend_add_atom(backend, ptr::null_mut(), &mut atom) })?;
+                assert_eq!(atom, expected.unsigned_abs(), "clingo counts atoms from 1");
+            }
+            for rule in program.rules() {
+                limits.go_on()?;
+                // SAFETY: the backend is begun, the lengths are those of the slices, and a literal in a head
+                // is positive, so it has the bits of its atom.
+                succeeded(unsafe {
+                    match rule {
+                        GroundRule::Rule { is_choice, head, body } => {
+                            let atoms = head.as_ptr().cast();
+                            sys::clingo_backend_rule(
+                                backend,
+                                is_choice,
+                                atoms,
+                                head.len(),
+                                body.as_ptr(),
+                                body.len(),
+                            )
+                        }
+                        GroundRule::AtLeast { head, bound, body } => {
+                            let body: Vec<_> = body.iter().map(|&literal| weighted(literal, 1)).collect();
+                            let head = head.unsigned_abs();
+                            sys::clingo_backend_weight_rule(
+                                backend,
+                                false,
+                                &head,
+                                1,
+                                bound,
+                                body.as_ptr(),
+                                body.len(),
+                            )
+                        }
+                        GroundRule::Cost { atom, priority, weight } => {
+                            sys::clingo_backend_minimize(backend, priority, &weighted(atom, weight), 1)
+                        }
+                    }
                 })?;
             }
             Ok(())

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use jazzyk_sdk::{Error, Origin, Result};
 
+use super::disarm::{Edit, disarm};
 use super::raw_symbol::RawSymbol;
 use crate::evaluate::Bindings;
 use crate::limits::Limits;
@@ -51,25 +52,13 @@ impl<'a> Listing<'a> {
         if !head.is_empty() {
             self.line(head);
         }
-        // clingo's process dies of -2147483648 / -1, so it divides only where that cannot come up.
-        let bindings = Bindings::new(self.limits, self.constants, inputs.unwrap_or_default());
-        let mut edits: Map<usize, Edit> = Map::default();
-        for division in &rule.divisions {
-            let divisor = division.divisor.as_ref().and_then(|divisor| bindings.value(divisor).ok());
-            if divisor.is_none_or(|divisor| divisor == Symbol::Number(-1)) {
-                let is_quotient = statement.tokens[division.operator].mark() == "/";
-                let call = if is_quotient { "@divide(" } else { "@remainder(" };
-                edits.entry(division.start).or_default().before.insert_str(0, call);
-                edits.entry(division.operator).or_default().is_comma = true;
-                edits.entry(division.end).or_default().after.push(')');
-            }
-        }
+        let edits = disarm(rule, &Bindings::new(self.limits, self.constants, inputs.unwrap_or_default()));
         let unedited = Edit::default();
         for (index, token) in statement.tokens.iter().enumerate() {
             let edit = edits.get(&index).unwrap_or(&unedited);
             self.text.push_str(&edit.before);
             match (token.kind, inputs) {
-                _ if edit.is_comma => self.text.push(','),
+                _ if edit.instead.is_some() => self.text.extend(edit.instead.as_deref()),
                 (Kind::Input(index), Some(inputs)) => self.value(&inputs[index as usize]),
                 (Kind::Number(number), _) => _ = write!(self.text, "{number}"),
                 (Kind::Mark(mark), _) if !statement.uses_theory || token.range.is_empty() => {
@@ -110,6 +99,9 @@ impl<'a> Listing<'a> {
     /// Answers the calls that [`Listing::rule`] wrote. The source can hold no others.
     pub fn call(&self, name: &[u8], arguments: &[RawSymbol]) -> Result<Option<RawSymbol>> {
         self.limits.go_on()?;
+        if let (b"same", [value]) = (name, arguments) {
+            return Ok(Some(*value));
+        }
         let number = |index: usize| arguments.get(index)?.number();
         let result = match (name, number(0), number(1)) {
             (b"value", Some(index), None) => self.values.get(index as usize).cloned(),
@@ -135,11 +127,19 @@ impl<'a> Listing<'a> {
         });
         let Some((mut line, cause)) = lines.next() else { return Error::new(message.trim()) };
         let mut error = Error::new(cause);
+        let place = self.places.get(line.wrapping_sub(1)).unwrap_or(&None).as_ref();
+        let is_supplied = place.is_some_and(|(_, range)| range.is_empty());
+        if let Some(rest) = cause.strip_prefix("syntax error, unexpected .").filter(|_| is_supplied) {
+            error = Error::new(format!("syntax error, the text ends too early{rest}"));
+        }
         if cause.starts_with("unsafe variables") {
             // The notes name the variables. Those that start with `#` are clingo's own, or stand for `_`.
             let notes: Vec<_> = lines.collect();
-            let mut named: Vec<_> =
-                notes.iter().filter(|(_, note)| !note.starts_with("'#")).copied().collect();
+            let mut named: Vec<_> = notes
+                .iter()
+                .filter(|(_, note)| !note.starts_with("'#") && !note.starts_with("''_"))
+                .copied()
+                .collect();
             if named.is_empty() {
                 let anonymous = notes.iter().find(|(_, note)| note.starts_with("'#Anon"));
                 named.extend(anonymous.map(|(line, _)| (*line, "'_' is unsafe")));
@@ -157,12 +157,4 @@ impl<'a> Listing<'a> {
             None => error,
         }
     }
-}
-
-/// What turns `A / B` into `@divide(A, B)` at one token.
-#[derive(Default)]
-struct Edit {
-    before: String,
-    is_comma: bool,
-    after: String,
 }

@@ -1,6 +1,8 @@
 //! All that the module asks of clingo: to check rules, and what holds in the answer sets of a program.
 
 mod clingo;
+mod disarm;
+mod ground_program;
 mod listing;
 mod raw_symbol;
 #[cfg(test)]
@@ -8,17 +10,18 @@ mod tests;
 
 use jazzyk_sdk::{Error, Result};
 
-pub use self::clingo::Brake;
-use self::clingo::{Control, Failure, Literal};
+pub use self::clingo::{Brake, Literal};
+use self::clingo::{Control, Failure};
+pub use self::ground_program::GroundProgram;
 use self::listing::Listing;
 use self::raw_symbol::{RawSymbol, Reader};
 use crate::limits::Limits;
 use crate::relation::Relation;
-use crate::store::{Rule, Store};
-use crate::symbol::{Map, Name, Predicate, Set, Symbol};
+use crate::store::Rule;
+use crate::symbol::{Arguments, Map, Name, Predicate, Symbol};
 
 /// In which optimal answer sets an atom must hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
     /// In all.
     Sure,
@@ -79,13 +82,19 @@ fn explain(failure: Failure, listing: &Listing<'_>) -> Error {
     }
 }
 
-/// What the answer sets say of one predicate.
-struct Extension {
-    facts: Relation,
-    /// The atoms that only search can settle.
-    open: Vec<(Symbol, Literal)>,
-    /// By mode, once asked for, where there are open atoms.
-    consequences: [Option<Relation>; 2],
+/// The rows of a relation that have a flag.
+pub struct Facts<'a> {
+    pub predicate: &'a Predicate,
+    pub relation: &'a Relation,
+    pub flag: u8,
+}
+
+/// The atoms of one predicate in a ground program, by their arguments.
+#[derive(Default)]
+pub struct Extension {
+    pub facts: Vec<Arguments>,
+    /// Those that only search can settle.
+    pub open: Vec<(Arguments, Literal)>,
 }
 
 /// A ground program that has an answer set. It is of no more use after an error.
@@ -94,133 +103,94 @@ pub struct Solved {
     brake: Brake,
     /// Those of an optimal answer set.
     costs: Vec<i64>,
-    extensions: Map<Predicate, Extension>,
     reader: Reader,
 }
 
 impl Solved {
-    /// Grounds the store's rules, `query` and the facts that they mention. `None`: no answer set.
-    pub fn new(
-        store: &Store,
-        query: Option<Clause<'_>>,
+    /// Has clingo ground the rules. `None`: no answer set.
+    pub fn from_text<'a, 'b>(
+        rules: impl Iterator<Item = Clause<'a>>,
+        facts: impl Iterator<Item = Facts<'b>>,
+        constants: &Map<Name, Symbol>,
         brake: &Brake,
         limits: Limits<'_>,
     ) -> Result<Option<Solved>> {
-        let mut listing = Listing::new(store.constants.values(), limits);
-        let rules = store.rules().values().map(|filled| Clause::new(&filled.rule, &filled.inputs));
-        rules.chain(query).for_each(|clause| listing.rule(clause.head, clause.rule, clause.inputs));
-
-        let asked: Set<&str> = query.iter().flat_map(|query| query.rule.statement.identifiers()).collect();
-        let matters = |name: &str| store.rules_mention(name) || asked.contains(name);
-        let relations = || store.facts().iter().filter(|(predicate, _)| matters(&predicate.name));
-        for (predicate, _) in relations().filter(|(predicate, _)| predicate.negated) {
+        let mut listing = Listing::new(constants, limits);
+        rules.for_each(|clause| listing.rule(clause.head, clause.rule, clause.inputs));
+        let facts: Vec<_> = facts.filter(|facts| !facts.relation.live().is_empty()).collect();
+        for Facts { predicate, .. } in facts.iter().filter(|facts| facts.predicate.negated) {
             listing.forbid_complements(predicate);
         }
+        let atoms = facts.iter().flat_map(|&Facts { predicate, relation, flag }| {
+            relation.with(flag).map(|row| predicate.atom(relation.cells(row)))
+        });
 
         let mut control = Disposable { control: Some(Control::new()?), size: 0 };
         let mut size = 0;
-        let facts = relations().flat_map(|(_, relation)| relation.atoms());
         let grounded = (|| {
-            control.get().add_facts(facts.map(|fact| limits.go_on().and_then(|()| RawSymbol::new(fact))))?;
+            control.get().add_facts(atoms.map(|atom| limits.go_on().and_then(|()| RawSymbol::new(&atom))))?;
             control.get().parse(&listing.text)?;
             control.get().ground(&mut |name, arguments| listing.call(name, arguments), &mut || {
                 size += 1;
                 limits.count(size, "ground rules")
             })
         })();
-        control.size = size + relations().map(|(_, relation)| relation.atoms().len()).sum::<usize>();
+        control.size = size + facts.iter().map(|facts| facts.relation.live().len()).sum::<usize>();
         grounded.map_err(|failure| explain(failure, &listing))?;
+        Solved::new(control, brake, limits)
+    }
 
+    /// `None`: no answer set.
+    pub fn from_ground(program: &GroundProgram, brake: &Brake, limits: Limits<'_>) -> Result<Option<Solved>> {
+        let mut control = Disposable { control: Some(Control::new()?), size: program.size() / 4 };
+        control.get().add_program(program, limits)?;
+        Solved::new(control, brake, limits)
+    }
+
+    fn new(mut control: Disposable, brake: &Brake, limits: Limits<'_>) -> Result<Option<Solved>> {
         // clingo gives one model, or ever better ones up to an optimum.
         let mut costs = None;
         each_model(control.get(), brake, limits, |model| model.costs().map(|found| costs = Some(found)))?;
-        let (brake, extensions, reader) = (brake.clone(), Map::default(), Reader::default());
-        Ok(costs.map(|costs| Solved { control, brake, costs, extensions, reader }))
+        Ok(costs.map(|costs| Solved { control, brake: brake.clone(), costs, reader: Reader::default() }))
     }
 
-    fn extension(&mut self, predicate: &Predicate, limits: Limits<'_>) -> Result<usize> {
-        if let Some(index) = self.extensions.get_index_of(predicate) {
-            return Ok(index);
-        }
-        let (mut facts, mut open) = (Relation::default(), Vec::new());
+    /// For a program that clingo has grounded.
+    pub fn extension(&mut self, predicate: &Predicate, limits: Limits<'_>) -> Result<Extension> {
+        let mut extension = Extension::default();
         for (raw, literal) in self.control.get().atoms(predicate)? {
             limits.go_on()?;
-            let atom = self.reader.atom(raw, limits)?;
+            let arguments = self.reader.atom(raw, limits)?.arguments().into();
             match literal {
-                Some(literal) => open.push((atom, literal)),
-                None => _ = facts.insert(&atom),
+                Some(literal) => extension.open.push((arguments, literal)),
+                None => extension.facts.push(arguments),
             }
         }
-        let extension = Extension { facts, open, consequences: [None, None] };
-        Ok(self.extensions.insert_full(predicate.clone(), extension).0)
+        Ok(extension)
     }
 
-    /// Whether the predicate's atoms might differ between answer sets. It takes no search.
-    pub fn may_vary(&mut self, predicate: &Predicate, limits: Limits<'_>) -> Result<bool> {
-        let index = self.extension(predicate, limits)?;
-        Ok(!self.extensions[index].open.is_empty())
-    }
-
-    /// The predicate's cautious or brave consequences.
-    pub fn compute(
-        &mut self,
-        predicate: &Predicate,
-        mode: Mode,
-        limits: Limits<'_>,
-    ) -> Result<&mut Relation> {
-        let index = self.extension(predicate, limits)?;
-        let Extension { facts, open, consequences } = &mut self.extensions[index];
-        if open.is_empty() {
-            return Ok(facts);
-        }
-        match &mut consequences[mode as usize] {
-            Some(relation) => Ok(relation),
-            unknown => {
-                let holding = search(self.control.get(), open, mode, &self.costs, &self.brake, limits)?;
-                Ok(unknown.insert(facts.atoms().iter().cloned().chain(holding).collect()))
+    /// Whether each of the atoms holds in all, or in some, optimal answer sets.
+    pub fn consequences(&mut self, atoms: &[Literal], mode: Mode, limits: Limits<'_>) -> Result<Vec<bool>> {
+        let control = self.control.get();
+        control.project(atoms)?;
+        control.configure(c"solve.models", "0")?;
+        // A model with many atoms settles many possible ones at once, and one with few many unsure ones.
+        control.configure(c"solver.sign_def", if mode == Mode::Sure { "asp" } else { "pos" })?;
+        control.configure(c"solve.enum_mode", if mode == Mode::Sure { "cautious" } else { "brave" })?;
+        control.configure(
+            c"solve.opt_mode",
+            &self.costs.iter().fold("enum".to_owned(), |text, cost| format!("{text},{cost}")),
+        )?;
+        // Each model is a closer estimate: sure atoms only ever drop out, and possible ones only come in.
+        let at_first = mode == Mode::Sure;
+        let mut holds = vec![at_first; atoms.len()];
+        each_model(control, &self.brake, limits, |model| {
+            for (holds, atom) in holds.iter_mut().zip(atoms).filter(|(holds, _)| **holds == at_first) {
+                *holds = model.holds(*atom)?;
             }
-        }
+            Ok(())
+        })?;
+        Ok(holds)
     }
-
-    /// What [`Solved::compute`] gave.
-    pub fn computed(&self, predicate: &Predicate, mode: Mode) -> Option<&Relation> {
-        let extension = self.extensions.get(predicate)?;
-        if extension.open.is_empty() {
-            Some(&extension.facts)
-        } else {
-            extension.consequences[mode as usize].as_ref()
-        }
-    }
-}
-
-/// Those of the `open` atoms that hold in all, or in some, answer sets with these costs.
-fn search(
-    control: &mut Control,
-    open: &[(Symbol, Literal)],
-    mode: Mode,
-    costs: &[i64],
-    brake: &Brake,
-    limits: Limits<'_>,
-) -> Result<Vec<Symbol>> {
-    control.project(&open.iter().map(|(_, literal)| *literal).collect::<Vec<_>>())?;
-    control.configure(c"solve.models", "0")?;
-    // A model with many atoms settles many possible ones at once, and one with few many unsure ones.
-    control.configure(c"solver.sign_def", if mode == Mode::Sure { "asp" } else { "pos" })?;
-    control.configure(c"solve.enum_mode", if mode == Mode::Sure { "cautious" } else { "brave" })?;
-    control.configure(
-        c"solve.opt_mode",
-        &costs.iter().fold("enum".to_owned(), |text, cost| format!("{text},{cost}")),
-    )?;
-    // Each model is a closer estimate: sure atoms only ever drop out, and possible ones only come in.
-    let at_first = mode == Mode::Sure;
-    let mut holds = vec![at_first; open.len()];
-    each_model(control, brake, limits, |model| {
-        for (holds, (_, literal)) in holds.iter_mut().zip(open).filter(|(holds, _)| **holds == at_first) {
-            *holds = model.holds(*literal)?;
-        }
-        Ok(())
-    })?;
-    Ok(open.iter().zip(holds).filter(|(_, holds)| *holds).map(|((atom, _), _)| atom.clone()).collect())
 }
 
 fn each_model(

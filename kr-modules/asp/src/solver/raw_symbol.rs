@@ -140,7 +140,7 @@ impl Reader {
             // SAFETY: the symbol is clingo's own, and its text is never freed.
             sys::clingo_symbol_type_e_clingo_symbol_type_string => unsafe {
                 succeeded(sys::clingo_symbol_string(raw.0, &mut text))?;
-                Ok(Symbol::String(from_c_string(CStr::from_ptr(text)).into()))
+                Ok(Symbol::String(from_c_string(CStr::from_ptr(text)).into_owned().into()))
             },
             _ => {
                 let (mut first, mut count, mut negated) = (ptr::null(), 0, false);

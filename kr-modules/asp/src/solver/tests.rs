@@ -6,9 +6,9 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::arithmetic::{Binary, Fault};
-use crate::clauses::rule;
 use crate::crossing::{to_symbols, to_value};
 use crate::evaluate::Bindings;
+use crate::symbol::Set;
 use crate::syntax::{Mention, Source, Splitter, Statement};
 
 const LIMITS: Limits<'static> = Limits::fixed(100, 10_000);
@@ -21,13 +21,15 @@ fn statement(text: &str) -> Result<Option<Statement>> {
 
 /// The atoms `v(…)` that clingo derives by one rule.
 fn by_clingo(text: &str) -> Set<Symbol> {
-    derived(&rule(statement(text).unwrap().unwrap()), &[])
+    derived(&Rule::new(statement(text).unwrap().unwrap()), &[])
 }
 
 fn derived(rule: &Rule, inputs: &[Symbol]) -> Set<Symbol> {
-    let solved = Solved::new(&Store::default(), Some(Clause::new(rule, inputs)), &Brake::default(), LIMITS);
+    let rules = [Clause::new(rule, inputs)].into_iter();
+    let solved = Solved::from_text(rules, std::iter::empty(), &Map::default(), &Brake::default(), LIMITS);
     let predicate = Predicate { name: "v".into(), arity: 1, negated: false };
-    solved.unwrap().unwrap().compute(&predicate, Mode::Sure, LIMITS).unwrap().atoms().clone()
+    let extension = solved.unwrap().unwrap().extension(&predicate, LIMITS).unwrap();
+    extension.facts.into_iter().map(|arguments| predicate.atom(arguments)).collect()
 }
 
 fn by_us(fact: &str) -> Result<Set<Symbol>, Fault> {
@@ -74,7 +76,7 @@ fn a_term_of_any_name_goes_through_a_rule_unchanged() {
         let value = Value::list([Value::symbol(name), Value::term(name, [Value::Bool(true)])]);
         let mut splitter = Splitter::new(Source { text: "v(X) :- not w(X).".into(), origin: Origin::HERE });
         let tokens = splitter.next_statement(LIMITS).unwrap().unwrap();
-        let rule = rule(Statement::new(&splitter.source, tokens, false, |_, _| Some(0)));
+        let rule = Rule::new(Statement::new(&splitter.source, tokens, false, |_, _| Some(0)));
         let inputs = to_symbols(&[&value], &[Mention { name: "X".into(), range: 2..3 }]).unwrap();
         assert_eq!(to_value(&derived(&rule, &inputs)[0]), Value::term("v", [value]));
     }
@@ -104,7 +106,7 @@ proptest! {
         for text in [head.clone(), format!("p(X) :- {body}"), format!("{head} :- q(X,Y)"), format!(":- p(X), {body}")] {
             let Ok(Some(statement)) = statement(&text) else { continue };
             let is_fact = statement.parser().fact().is_some();
-            let rule = rule(statement);
+            let rule = Rule::new(statement);
             let verdict = |how| check([Clause::new(&rule, &[])], &Map::default(), how, LIMITS);
             prop_assert!(!is_fact || verdict(Check::Syntax).is_ok(), "{text}");
             if let Err(error) = verdict(Check::Safety) {

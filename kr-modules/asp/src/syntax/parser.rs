@@ -1,4 +1,4 @@
-//! Reads the statements that have a tree. `None` means only that a statement is of another form.
+//! Reads terms, facts and directives. `None` means only that a statement is of another form.
 //! The splitter has bounded the depth of the recursion.
 
 use std::ops::Range;
@@ -6,27 +6,16 @@ use std::ops::Range;
 use super::{Kind, Statement, unquote};
 use crate::arithmetic::{Binary, Unary};
 use crate::symbol::{Name, Symbol};
-use crate::term::{Comparison, Compound, Literal, NormalRule, Operation, Sign, Term};
-
-/// A `/` or `\` and its operands, by the places of their tokens.
-#[derive(Debug)]
-pub struct Division {
-    pub start: usize,
-    pub operator: usize,
-    pub end: usize,
-    /// Where it has no ASP variable.
-    pub divisor: Option<Term>,
-}
+use crate::term::{Compound, Operation, Term};
 
 pub struct Parser<'a> {
-    statement: &'a Statement,
-    next: usize,
-    divisions: Option<Vec<Division>>,
+    pub(super) statement: &'a Statement,
+    pub(super) next: usize,
 }
 
 impl<'a> Parser<'a> {
     pub(super) fn new(statement: &'a Statement) -> Parser<'a> {
-        Parser { statement, next: 0, divisions: None }
+        Parser { statement, next: 0 }
     }
 
     /// The atoms of a fact: several where its arguments are a pool.
@@ -67,47 +56,11 @@ impl<'a> Parser<'a> {
         self.end(path)
     }
 
-    pub fn rule(mut self) -> Option<NormalRule> {
-        let head = if self.peek()? == Kind::Mark(":-") { None } else { Some(self.atom()?) };
-        self.expect(":-")?;
-        Some(NormalRule { head, body: self.body()? })
-    }
-
-    /// The rest of the statement, as a conjunction.
-    pub fn body(mut self) -> Option<Vec<Literal>> {
-        let mut literals = Vec::new();
-        loop {
-            self.literal(&mut literals)?;
-            if !(self.eat(",") || self.eat(";")) {
-                return self.end(literals);
-            }
-        }
-    }
-
-    /// The divisions in a statement of any form.
-    pub fn divisions(mut self) -> Vec<Division> {
-        let tokens = &self.statement.tokens;
-        if self.statement.uses_theory || !tokens.iter().any(|token| matches!(token.mark(), "/" | "\\")) {
-            return Vec::new();
-        }
-        self.divisions = Some(Vec::new());
-        while self.next < tokens.len() {
-            let start = self.next;
-            // A bar after a whole term parts a disjunction.
-            let parts = self.mark() == "|" && tokens[start].after_operand;
-            if !parts {
-                self.term();
-            }
-            self.next = self.next.max(start + 1);
-        }
-        self.divisions.unwrap_or_default()
-    }
-
-    fn peek(&self) -> Option<Kind> {
+    pub(super) fn peek(&self) -> Option<Kind> {
         self.statement.tokens.get(self.next).map(|token| token.kind)
     }
 
-    fn mark(&self) -> &'static str {
+    pub(super) fn mark(&self) -> &'static str {
         self.statement.tokens.get(self.next).map_or("", |token| token.mark())
     }
 
@@ -119,17 +72,17 @@ impl<'a> Parser<'a> {
         self.statement.text(&self.statement.tokens[self.next - 1])
     }
 
-    fn eat(&mut self, mark: &str) -> bool {
+    pub(super) fn eat(&mut self, mark: &str) -> bool {
         let found = self.mark() == mark;
         self.next += usize::from(found);
         found
     }
 
-    fn expect(&mut self, mark: &str) -> Option<()> {
+    pub(super) fn expect(&mut self, mark: &str) -> Option<()> {
         self.eat(mark).then_some(())
     }
 
-    fn end<T>(&mut self, read: T) -> Option<T> {
+    pub(super) fn end<T>(&mut self, read: T) -> Option<T> {
         (self.eat(".") && self.peek().is_none()).then_some(read)
     }
 
@@ -141,56 +94,12 @@ impl<'a> Parser<'a> {
         (self.take()? == Kind::Identifier).then(|| self.taken().into())
     }
 
-    fn literal(&mut self, literals: &mut Vec<Literal>) -> Option<()> {
-        let sign = match self.eat("not") {
-            true if self.eat("not") => Sign::NotNot,
-            true => Sign::Not,
-            false => Sign::Plain,
-        };
-        let start = self.next;
-        let mut left = self.term()?;
-        let Some(mut comparison) = self.comparison() else {
-            self.next = start;
-            literals.push(Literal::Atom(sign, self.atom()?));
-            return Some(());
-        };
-        loop {
-            let right = self.term()?;
-            let next = self.comparison();
-            if sign != Sign::Plain {
-                comparison = if sign == Sign::Not { comparison.opposite() } else { comparison };
-                // A negated chain is a disjunction, and whether a negated equation binds is clingo's to say.
-                (next.is_none() && comparison != Comparison::Equal).then_some(())?;
-            }
-            if next.is_some() && right.any(&|term| term.is_plural() || term.is_anonymous()) {
-                return None;
-            }
-            literals.push(Literal::Comparison(left, comparison, right.clone()));
-            let Some(next) = next else { return Some(()) };
-            (left, comparison) = (right, next);
-        }
-    }
-
-    fn comparison(&mut self) -> Option<Comparison> {
-        let comparison = match self.mark() {
-            "=" => Comparison::Equal,
-            "!=" => Comparison::Unequal,
-            "<" => Comparison::Less,
-            "<=" => Comparison::AtMost,
-            ">" => Comparison::Greater,
-            ">=" => Comparison::AtLeast,
-            _ => return None,
-        };
-        self.next += 1;
-        Some(comparison)
-    }
-
-    fn atom(&mut self) -> Option<Compound> {
+    pub(super) fn atom(&mut self) -> Option<Compound> {
         let [atom] = self.atoms()?.try_into().ok()?;
         Some(atom)
     }
 
-    fn atoms(&mut self) -> Option<Vec<Compound>> {
+    pub(super) fn atoms(&mut self) -> Option<Vec<Compound>> {
         let negated = self.eat("-");
         let name = self.identifier()?;
         if !self.eat("(") {
@@ -228,7 +137,7 @@ impl<'a> Parser<'a> {
         Some((terms, ends_in_comma))
     }
 
-    fn term(&mut self) -> Option<Term> {
+    pub(super) fn term(&mut self) -> Option<Term> {
         let start = self.next;
         let mut term = self.operation(0)?;
         while self.eat("..") {
@@ -257,13 +166,8 @@ impl<'a> Parser<'a> {
             if strength < weakest {
                 break;
             }
-            let place = self.next;
             self.next += 1;
             let right = self.operation(strength + u8::from(operator != Binary::Power))?;
-            if let (Some(divisions), Binary::Divide | Binary::Remainder) = (&mut self.divisions, operator) {
-                let divisor = (!right.any(&|term| matches!(term, Term::Variable(_)))).then(|| right.clone());
-                divisions.push(Division { start, operator: place, end: self.next - 1, divisor });
-            }
             let range = self.bytes_since(start);
             left = Term::Binary(Box::new(Operation { operator, operands: [left, right], range }));
         }
@@ -284,7 +188,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn operand(&mut self) -> Option<Term> {
+    pub(super) fn operand(&mut self) -> Option<Term> {
         let start = self.next;
         Some(match self.take()? {
             Kind::Number(number) => Term::Value(Symbol::Number(i32::try_from(number).ok()?)),
@@ -297,7 +201,7 @@ impl<'a> Parser<'a> {
             Kind::Identifier => {
                 let name: Name = self.taken().into();
                 if !self.eat("(") {
-                    return Some(Term::Identifier(Symbol::function(name, false, [])));
+                    return Some(Term::Identifier(Symbol::named(name)));
                 }
                 pool(
                     self.arguments(&name, false)?
@@ -336,7 +240,7 @@ impl<'a> Parser<'a> {
     fn tuple(&mut self) -> Option<Term> {
         match self.terms()? {
             (mut terms, false) if terms.len() == 1 => terms.pop(),
-            (terms, _) => Some(Term::Function(Compound::new("".into(), false, terms).into())),
+            (terms, _) => Some(Term::Function(Compound::tuple(terms).into())),
         }
     }
 }

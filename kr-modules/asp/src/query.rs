@@ -1,24 +1,17 @@
 //! A prepared query.
 
-mod join;
-mod plan;
-
 use jazzyk_sdk::{Error, Formula, Result, Scope, Variable};
-use smallvec::SmallVec;
 
-pub use self::join::join;
-pub use self::plan::{Lookup, Plan};
 use crate::clauses::Inputs;
 use crate::configuration::Configuration;
+use crate::join::{Atom, Goal, Lookup, MOST_GOALS, Plan, Solving};
 use crate::limits::Limits;
 use crate::solver::{self, Check, Clause, Mode};
 use crate::store::Rule;
-use crate::symbol::Symbol;
+use crate::symbol::{Map, Name, Predicate, Set, Symbol};
 use crate::syntax::{Mention, Source, Splitter, Statement};
-use crate::term::{Sign, Term};
-
-/// One answer: a value for each output.
-pub type Row = SmallVec<[Symbol; 2]>;
+use crate::term::{Body, Compound, Head, Literal, Sign, Term, Tree};
+use crate::translate::{self, Context, Translation, translate};
 
 pub struct Query {
     /// Tells it from the configuration's other queries.
@@ -37,12 +30,21 @@ pub enum Form {
 }
 
 pub struct Conjunction {
-    /// The body, for clingo.
     pub rule: Rule,
-    /// `None` where only clingo can answer.
-    pub plan: Option<Plan>,
+    /// `None` where it takes more than a join, and so becomes a rule.
+    pub join: Option<PlainJoin>,
     /// The slots of the shared variables.
     pub outputs: Vec<usize>,
+}
+
+/// A query of nothing but literals and comparisons.
+pub struct PlainJoin {
+    pub goals: Vec<Goal>,
+    /// By source.
+    pub predicates: Set<Predicate>,
+    pub plan: Plan,
+    /// From this step on all outputs are bound, so one solution is enough.
+    pub answered_from: usize,
 }
 
 impl Query {
@@ -90,28 +92,51 @@ impl Query {
                 outputs.push(slot);
             }
         }
-        let plan = statement.parser().body().and_then(|body| Plan::new(&body, statement.variables.len()));
-        let rule =
-            Rule { divisions: statement.parser().divisions(), is_plainly_safe: plan.is_some(), statement };
-        if plan.is_none() {
+        let conjunction = Conjunction::new(statement, inputs.len(), outputs);
+        if !conjunction.rule.is_plainly_safe {
             let stand_ins = Configuration::stand_ins(inputs.len());
-            let clause = Clause { head: ":-", rule: &rule, inputs: Some(&stand_ins) };
+            let clause = Clause { head: ":-", rule: &conjunction.rule, inputs: Some(&stand_ins) };
             solver::check([clause], configuration.constants_to_check_with(), Check::Safety, limits)?;
         }
-        Ok(Query { id, mode, inputs, form: Form::Conjunction(Box::new(Conjunction { rule, plan, outputs })) })
+        Ok(Query { id, mode, inputs, form: Form::Conjunction(Box::new(conjunction)) })
     }
 }
 
-impl Conjunction {
+impl PlainJoin {
+    fn new(body: Body, variables: usize, outputs: &[usize]) -> Option<PlainJoin> {
+        (body.aggregates.is_empty() && body.literals.len() <= MOST_GOALS).then_some(())?;
+        let mut predicates = Set::default();
+        let goal = |literal| match literal {
+            Literal::Atom(sign, atom) if sign == Sign::Plain || !atom.hides_anonymous() => {
+                let source = predicates.insert_full(atom.predicate).0;
+                Some(Goal::Atom(sign, Atom { source, arguments: atom.arguments }))
+            }
+            Literal::Comparison(left, comparison, right) => Some(Goal::Comparison(left, comparison, right)),
+            _ => None,
+        };
+        let goals: Vec<Goal> = body.literals.into_iter().map(goal).collect::<Option<_>>()?;
+        let plan = Plan::new(&goals, variables, (&[], None), Solving::Never, |_| 1000)?;
+        let last_output =
+            plan.steps.iter().rposition(|step| step.binds.iter().any(|slot| outputs.contains(slot)));
+        Some(PlainJoin { goals, predicates, plan, answered_from: last_output.map_or(0, |index| index + 1) })
+    }
+
+    pub fn arguments(&self, lookup: &Lookup) -> &[Term] {
+        self.goals[lookup.goal].atom().map_or(&[], |(_, atom)| &atom.arguments)
+    }
+
     /// Whether the answers follow from which single atoms are sure and which possible. `varying` are
     /// the lookups whose atoms may differ between answer sets.
-    pub fn follows_from_atoms(&self, mode: Mode, varying: &[&Lookup]) -> bool {
-        let has_anonymous = |lookup: &Lookup| lookup.atom.any(&Term::is_anonymous);
-        let is_unshared = |term: &Term| matches!(term, Term::Variable(slot) if !self.outputs.contains(slot));
+    pub fn follows_from_atoms(&self, mode: Mode, varying: &[&Lookup], outputs: &[usize]) -> bool {
+        let has = |lookup: &Lookup, test: &dyn Fn(&Term) -> bool| {
+            self.arguments(lookup).iter().any(|term| term.any(&test))
+        };
+        let has_anonymous = |lookup: &Lookup| has(lookup, &Term::is_anonymous);
+        let is_unshared = |term: &Term| matches!(term, Term::Variable(slot) if !outputs.contains(slot));
         match (mode, varying) {
             // "In every answer set" passes through a conjunction, but not through "for some value".
             (Mode::Sure, _) => varying.iter().all(|lookup| {
-                !lookup.atom.any(&is_unshared) && (lookup.sign == Sign::Not || !has_anonymous(lookup))
+                !has(lookup, &is_unshared) && (lookup.sign == Sign::Not || !has_anonymous(lookup))
             }),
             // "In one answer set" passes through "for some value", but not through a conjunction.
             (Mode::Possible, []) => true,
@@ -129,8 +154,36 @@ impl Conjunction {
                 other => *other == Term::Input(index),
             })
         }
-        let mut positive =
-            self.plan.iter().flat_map(Plan::lookups).filter(|lookup| lookup.sign == Sign::Plain);
-        positive.any(|lookup| (0..count).all(|index| holds(&lookup.atom.arguments, index)))
+        let mut positive = self.plan.lookups().filter(|lookup| lookup.sign == Sign::Plain);
+        positive.any(|lookup| (0..count).all(|index| holds(self.arguments(lookup), index)))
+    }
+}
+
+impl Conjunction {
+    pub fn new(statement: Statement, inputs: usize, outputs: Vec<usize>) -> Conjunction {
+        let join = statement
+            .parser()
+            .query()
+            .and_then(|body| PlainJoin::new(body, statement.variables.len(), &outputs));
+        let rule = Rule { statement, is_plainly_safe: false, translation: None, is_query: true };
+        let mut conjunction = Conjunction { rule, join, outputs };
+        conjunction.rule.is_plainly_safe = conjunction.join.is_some()
+            || conjunction.translate(inputs, &Map::default(), Solving::Never, None).is_some();
+        conjunction
+    }
+
+    /// The query as a rule that reads its inputs from one relation and derives its answers in another.
+    pub fn translate(
+        &self,
+        inputs: usize,
+        constants: &Map<Name, Symbol>,
+        solving: Solving,
+        is_open: Option<&dyn Fn(&Predicate) -> bool>,
+    ) -> Option<Translation> {
+        let statement = &self.rule.statement;
+        let head = Head::Answer(Compound::tuple(self.outputs.iter().copied().map(Term::Variable).collect()));
+        let inputs = translate::Inputs::OfQuery(inputs, self.outputs.len());
+        let context = Context { constants, inputs, solving, is_open };
+        translate(vec![Tree { head, body: statement.parser().query()? }], statement.variables.len(), context)
     }
 }
