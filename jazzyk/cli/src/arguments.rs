@@ -8,6 +8,8 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use jazzyk_runtime::{Input, Limits, LoadOptions, Override, Rate};
 use jazzyk_syntax::closest;
 
+use crate::conformance::Kit;
+use crate::new::New;
 use crate::terminal::complain;
 
 const STATUSES: &str = "Status: the agent's own `exit N`; 0 for a normal end; 1 for an error in the run; \
@@ -34,8 +36,11 @@ pub enum Command {
     Check(Check),
     /// Print the text after macros, not parsed
     Expand(Program),
-    /// List each module type with its origin, operators and settings
-    Modules(Libraries),
+    /// List each module type with its origin, operators and settings, or test one
+    Modules(Modules),
+    /// Make a small working project: an agent or a module
+    #[command(subcommand)]
+    New(New),
 }
 
 #[derive(Args)]
@@ -72,6 +77,14 @@ pub struct Check {
     /// Give a module's setting, over what the program says
     #[arg(long = "set", value_name = "MODULE.KEY=VALUE", value_parser = setting)]
     overrides: Vec<Override>,
+}
+
+#[derive(Args)]
+pub struct Modules {
+    #[command(flatten)]
+    pub libraries: Libraries,
+    #[command(flatten)]
+    pub kit: Kit,
 }
 
 #[derive(Args)]
@@ -195,7 +208,7 @@ fn positive(text: &str) -> Option<f64> {
     text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0)
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = positive(text).ok_or("expected a number of seconds above 0")?;
     Ok(Duration::from_secs_f64(seconds.min(LONGEST_SECONDS)))
 }

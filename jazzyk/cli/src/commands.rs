@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use jazzyk_runtime::{Agent, Console, Ending, LoadOptions, Loaded, Picking, RunOptions};
 
-use crate::arguments::{Check, Command, Run};
+use crate::arguments::{Check, Command, Modules, Run};
 use crate::listing::listing;
-use crate::registry::registry;
-use crate::signals;
+use crate::registry::{registry, registry_within};
 use crate::terminal::{Terminal, complain, remark};
+use crate::{conformance, new, signals};
 
-const FAILED: i32 = 1;
+pub const FAILED: i32 = 1;
 pub const REFUSED: i32 = 2;
 
 pub fn execute(command: Command) -> i32 {
@@ -30,12 +30,16 @@ pub fn execute(command: Command) -> i32 {
         }),
         Command::Expand(program) => jazzyk_runtime::expand(&program.input(), &program.options(), &console)
             .map(|source| show(source.text())),
-        Command::Modules(libraries) => registry(&libraries).map(|registry| show(&listing(&registry))),
+        Command::Modules(Modules { libraries, kit }) => match &kit.library {
+            Some(library) => Some(conformance::test(&kit, library)),
+            None => registry(&libraries).map(|registry| show(&listing(&registry))),
+        },
+        Command::New(project) => new::make(&project),
     };
     status.unwrap_or(REFUSED)
 }
 
-fn show(text: &str) -> i32 {
+pub fn show(text: &str) -> i32 {
     let mut output = io::stdout().lock();
     match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -47,12 +51,9 @@ fn show(text: &str) -> i32 {
 }
 
 fn load(arguments: &Check, trace: bool, console: &Arc<dyn Console>) -> Option<Loaded> {
-    jazzyk_runtime::load(
-        &arguments.program.input(),
-        &LoadOptions { trace, ..arguments.options() },
-        &registry(&arguments.libraries)?,
-        console,
-    )
+    let options = LoadOptions { trace, ..arguments.options() };
+    let registry = registry_within(&arguments.libraries, options.limits.call_time)?;
+    jazzyk_runtime::load(&arguments.program.input(), &options, &registry, console)
 }
 
 fn run(arguments: &Run, console: &Arc<dyn Console>) -> Option<i32> {

@@ -2,9 +2,12 @@
 
 mod arguments;
 mod commands;
+mod conformance;
 mod listing;
+mod new;
 mod registry;
 mod signals;
+mod snippet;
 mod terminal;
 
 fn main() {

@@ -108,7 +108,8 @@ private:
     template <class T> static jz_value scalar(T number) {
         if constexpr (std::is_same_v<T, bool>) return jz_bool(number);
         else if constexpr (std::is_floating_point_v<T>) return jz_float(static_cast<double>(number));
-        else if (number > 0 && static_cast<uint64_t>(number) > INT64_MAX) throw Error("the number is too large for a 64-bit integer");
+        else if (number > 0 && static_cast<uint64_t>(number) > INT64_MAX)
+            throw Error("the number is too large for a 64-bit integer");
         else return jz_int(static_cast<int64_t>(number));
     }
 
@@ -149,9 +150,13 @@ public:
     About(const char *type_name, const char *help) : type_name_(type_name), help_(help) {}
 
     // The first is the default, `|=`.
-    About &query(const char *name, const char *help, Takes takes = Takes::term) { return add(queries_, name, help, takes); }
+    About &query(const char *name, const char *help, Takes takes = Takes::term) {
+        return add(queries_, name, help, takes);
+    }
     // The first also runs notifications.
-    About &update(const char *name, const char *help, Takes takes = Takes::term) { return add(updates_, name, help, takes); }
+    About &update(const char *name, const char *help, Takes takes = Takes::term) {
+        return add(updates_, name, help, takes);
+    }
     // `kind` is JZ_BOOL, JZ_INT, JZ_FLOAT or JZ_STRING. The default is written as after `--set`; empty for none.
     About &setting(const char *name, uint32_t kind, const char *default_value, const char *help) {
         settings_.push_back({detail::text(name), kind, detail::text(default_value), detail::text(help)});
@@ -248,7 +253,8 @@ private:
 // A query or an update under way.
 class Operation : public Call {
 public:
-    Operation(jz_call *call, const detail::Settings &settings, const detail::Handle &handle, const jz_value *const *arguments)
+    Operation(jz_call *call, const detail::Settings &settings, const detail::Handle &handle,
+              const jz_value *const *arguments)
         : Call(call, settings), handle_(handle), arguments_(arguments) {
         if (handle.pattern) matcher_ = jz_matcher_start(call, handle.pattern.get(), arguments);
     }
@@ -274,7 +280,8 @@ public:
 
 protected:
     const jz_pattern *pattern() const {
-        if (!handle_.pattern) throw Error("the module treats the formula of `" + name() + "` as a term, but it takes text");
+        if (!handle_.pattern)
+            throw Error("the module treats the formula of `" + name() + "` as a term, but it takes text");
         return handle_.pattern.get();
     }
 
@@ -307,7 +314,8 @@ public:
     // For Takes::text: one answer, with a value for each listed variable that is not bound. If it gives a
     // bound one another value, it is passed over. Returns whether the host wants more.
     bool answer(const std::map<std::string, Value> &bindings = {}) {
-        if (handle_.pattern) throw Error("the module treats the formula of `" + name() + "` as text, but it takes a term");
+        if (handle_.pattern)
+            throw Error("the module treats the formula of `" + name() + "` as text, but it takes a term");
         for (const auto &[variable_name, value] : bindings)
             if (auto bound = variable(variable_name); bound && *bound != value) return true;
         std::vector<jz_value> values(handle_.outputs.size());
@@ -435,7 +443,9 @@ template <class M> struct Table {
         });
     }
 
-    static bool cycle(jz_call *call, void *instance, const uint8_t *, size_t) { return notify<&Module::cycle>(call, instance); }
+    static bool cycle(jz_call *call, void *instance, const uint8_t *, size_t) {
+        return notify<&Module::cycle>(call, instance);
+    }
 
     template <class Kind, auto method>
     static bool operate(jz_call *call, void *instance, const void *handle, const jz_value *const *arguments) {
@@ -453,7 +463,8 @@ template <class M> struct Table {
     }
 
     static bool restore(jz_call *call, void *instance, const uint8_t *state, size_t size) {
-        return guarded(call, [&] { self(instance).module->restore(view({reinterpret_cast<const char *>(state), size})); });
+        return guarded(call,
+                       [&] { self(instance).module->restore(view({reinterpret_cast<const char *>(state), size})); });
     }
 
     Table() {

@@ -1,0 +1,217 @@
+//! The samples once prepared, and instances that step through them as in a run.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use jazzyk_sdk::host::{Configuration, Event, Failed, Handle, Instance, Sink};
+use jazzyk_sdk::{Random, Role, Value, Waiting};
+
+use super::rig::{Bound, Reply, Rig, Witness, World};
+use super::samples::Sample;
+use super::{Stop, fault, skip};
+
+/// Stands in for each variable that a sample needs a value for.
+const ARGUMENT: Value = Value::Int(1);
+const MOST_ANSWERS: usize = 100_000;
+pub const GIVE_SAMPLES: &str = "start the operators' help with examples `[{ … }]`, or give --sample";
+
+pub struct Prepared<'a> {
+    pub sample: &'a Sample,
+    handle: Handle,
+    inputs: usize,
+}
+
+/// One declaration of the module, with its samples.
+pub struct Script<'a> {
+    rig: &'a Rig<'a>,
+    pub queries: Vec<Prepared<'a>>,
+    pub updates: Vec<Prepared<'a>>,
+    /// The samples that it refused, with the causes.
+    pub refused: Vec<(&'a Sample, String)>,
+    configuration: Arc<Configuration>,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(rig: &'a Rig<'a>) -> Result<Script<'a>, Stop> {
+        let configuration = rig.configure()?;
+        let mut script = Script { rig, queries: vec![], updates: vec![], refused: vec![], configuration };
+        let mut surveyed = Vec::new();
+        for sample in &rig.samples {
+            let formula = rig.formula(sample);
+            match rig.survey(&script.configuration, &formula, &sample.to_string())? {
+                Ok(()) => surveyed.push((sample, formula)),
+                Err(cause) => script.refused.push((sample, cause)),
+            }
+        }
+        for (sample, formula) in surveyed {
+            let prepare = |bound| {
+                let mut witness = Witness { bound, may_read: true, ..Witness::default() };
+                let reply =
+                    rig.prepare(&script.configuration, &formula, &sample.to_string(), &mut witness)?;
+                Ok((reply, witness.inputs))
+            };
+            // The first try shows which variables have to be bound.
+            let (mut reply, mut inputs) = prepare(Bound::None)?;
+            if !inputs.is_empty() {
+                (reply, inputs) = prepare(Bound::These(inputs))?;
+            }
+            let list = if sample.role == Role::Query { &mut script.queries } else { &mut script.updates };
+            match reply {
+                Ok(handle) => list.push(Prepared { sample, handle, inputs: inputs.len() }),
+                Err(cause) => script.refused.push((sample, cause)),
+            }
+        }
+        Ok(script)
+    }
+
+    pub fn start(&self) -> Result<Running<'_>, Stop> {
+        let (rig, (world, host)) = (self.rig, World::new());
+        let initialize = |witness: &mut Witness| self.configuration.initialize(&host, witness);
+        match rig.call("`initialize`", &mut Witness::default(), initialize)? {
+            Ok(instance) => Ok(Running { script: self, instance, world }),
+            Err(cause) if rig.module.is_body && !rig.has_given_settings => {
+                skip(format!("the body has no world ({cause}); give its settings with --set KEY=VALUE"))
+            }
+            Err(cause) => {
+                fault(format!("`initialize` failed: {cause}"), "mend that, or give settings with --set")
+            }
+        }
+    }
+
+    /// What a new instance shows at first, and after each update.
+    pub fn history(&self) -> Result<Vec<View>, Stop> {
+        let running = self.start()?;
+        let mut views = vec![running.view()?];
+        for update in &self.updates {
+            let _ = running.apply(update)?;
+            views.push(running.view()?);
+        }
+        running.finish().map(|()| views)
+    }
+}
+
+impl Drop for Script<'_> {
+    fn drop(&mut self) {
+        self.rig.channel.announce("`free_handle` or `free_configuration`");
+    }
+}
+
+/// A query's answers: how many, and their values.
+pub type Answers = Reply<(usize, Vec<Value>)>;
+
+/// All that can be seen of an instance's state.
+#[derive(PartialEq)]
+pub struct View {
+    pub snapshot: Option<Vec<u8>>,
+    pub answers: Vec<Answers>,
+}
+
+pub struct Running<'a> {
+    script: &'a Script<'a>,
+    instance: Instance,
+    pub world: Arc<World>,
+}
+
+impl Running<'_> {
+    fn try_call(
+        &self,
+        name: &str,
+        call: impl FnOnce(&Instance, &mut Witness) -> Result<(), Failed>,
+    ) -> Result<Reply<Vec<u8>>, Stop> {
+        let chance = Random::new(self.world.steps.load(Relaxed).into()).bits();
+        let mut witness = Witness { chance, ..Witness::default() };
+        let reply = self.script.rig.call(name, &mut witness, |witness| call(&self.instance, witness))?;
+        Ok(reply.map(|()| witness.delivered))
+    }
+
+    /// A call that has no reason to fail. Gives what it delivered.
+    fn call(
+        &self,
+        name: &str,
+        call: impl FnOnce(&Instance, &mut Witness) -> Result<(), Failed>,
+    ) -> Result<Vec<u8>, Stop> {
+        let fix = "a new instance must get through its steps, with or without updates";
+        self.try_call(name, call)?.or_else(|cause| fault(format!("{name} failed: {cause}"), fix))
+    }
+
+    pub fn step<T>(&self, work: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
+        self.world.steps.fetch_add(1, Relaxed);
+        if self.script.rig.module.is_self_contained {
+            return work();
+        }
+        self.wait_while_held()?;
+        let input = self.call("`receive`", |it, witness| it.notify(Event::Receive, witness))?;
+        self.call("`cycle`", |it, witness| it.cycle(&input, witness))?;
+        let result = work()?;
+        self.call("`end_step`", |it, witness| it.notify(Event::EndStep, witness)).map(|_| result)
+    }
+
+    fn wait_while_held(&self) -> Result<(), Stop> {
+        let (start, mut waiting) = (Instant::now(), Waiting::Nothing);
+        loop {
+            self.call("`waiting`", |it, witness| it.waiting(witness).map(|what| waiting = what))?;
+            if waiting != Waiting::Hold {
+                return Ok(());
+            } else if !self.script.rig.module.is_body {
+                return fault("`waiting` holds the agent, but the module is no body", "only a body may hold");
+            } else if start.elapsed() > Duration::from_secs(3) {
+                return skip("the body waits for a world that says nothing");
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    /// In a step of its own.
+    pub fn apply(&self, update: &Prepared) -> Result<Reply<()>, Stop> {
+        let arguments = vec![&ARGUMENT; update.inputs];
+        let call = |it: &Instance, witness: &mut Witness| it.update(&update.handle, &arguments, witness);
+        self.step(|| Ok(self.try_call(&format!("the update {}", update.sample), call)?.map(drop)))
+    }
+
+    pub fn ask(&self, query: &Prepared, wanted: usize) -> Result<Answers, Stop> {
+        let (arguments, mut values) = (vec![&ARGUMENT; query.inputs], Vec::new());
+        let mut sink = Sink { values: &mut values, count: 0, wanted };
+        let name = format!("the query {}", query.sample);
+        let reply =
+            self.try_call(&name, |it, witness| it.query(&query.handle, &arguments, &mut sink, witness))?;
+        let count = sink.count;
+        Ok(reply.map(|_| (count, values)))
+    }
+
+    pub fn ask_all(&self) -> Result<Vec<Answers>, Stop> {
+        self.script.queries.iter().map(|query| self.ask(query, MOST_ANSWERS)).collect()
+    }
+
+    pub fn snapshot(&self) -> Result<Option<Vec<u8>>, Stop> {
+        let take = || self.call("`snapshot`", |it, witness| it.notify(Event::Snapshot, witness));
+        self.script.rig.module.has_snapshots.then(take).transpose()
+    }
+
+    pub fn restore(&self, snapshot: &[u8], name: &str) -> Result<Reply<()>, Stop> {
+        Ok(self
+            .try_call(&format!("`restore` of {name}"), |it, witness| it.restore(snapshot, witness))?
+            .map(drop))
+    }
+
+    /// It takes a step.
+    pub fn view(&self) -> Result<View, Stop> {
+        Ok(View { snapshot: self.snapshot()?, answers: self.step(|| self.ask_all())? })
+    }
+
+    /// With no call under way, which the host may do.
+    pub fn interrupt(&self) {
+        self.script.rig.channel.announce("`interrupt`");
+        self.instance.interrupt();
+    }
+
+    pub fn finish(self) -> Result<(), Stop> {
+        self.call("`finalize`", |it, witness| it.notify(Event::Finalize, witness)).map(drop)
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        self.script.rig.channel.announce("`destroy`");
+    }
+}
