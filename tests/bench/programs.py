@@ -19,7 +19,7 @@ ECHOES: dict[str, Command] = {
 
 # Each makes STEPS calls of one kind, with a bound variable, and prints how many counted.
 LOOP = "when each query rhai [{ N = one_of(0..STEPS) }]"
-COUNTED = "then update rhai [{ hits += 1 }], when query rhai [{ R = hits }] then print io [{ RESULT $R }]"
+COUNTED = "then update rhai [{ hits += 1 }],\nwhen query rhai [{ R = hits }] then print io [{ RESULT $R }]"
 AGENTS = {
     ("python", "update"): "notify python on initialize [{ hits = 0 }]\n"
     f"{LOOP} then update python [{{ hits += N >= 0 }}],\n"
@@ -42,7 +42,7 @@ AGENTS = {
 
 def run_agent(jazzyk: Jazzyk, module: str, agent: str, calls: int) -> None:
     program = jazzyk.scratch / "calls.jz"
-    program.write_text(f"notify rhai on initialize [{{ let hits = 0; }}]\n{agent}, exit")
+    program.write_text(f"notify rhai on initialize [{{ let hits = 0; }}]\n{agent},\nexit")
     flags = [f"--module=tally={TEMPLATE}"] if module == "tally" else []
     _, output = run([*jazzyk.command(program, STEPS=calls), *flags])
     if output != f"RESULT {calls}\n":

@@ -81,12 +81,12 @@ impl<K> Program<K> {
         });
         values.collect()
     }
+}
 
-    /// JSON that the host kept for us, and that may be damaged.
-    fn recall(&self, what: &str, bytes: &[u8], call: &Call<'_>) -> Result<Json> {
-        let json = parse_json(bytes, call.host().max_nesting());
-        json.map_err(|why| Error::new(format!("the module `{}` was given {what} that {why}", self.module())))
-    }
+/// JSON that the host kept for us, and that may be damaged.
+fn recall(what: &str, bytes: &[u8], call: &Call<'_>) -> Result<Json> {
+    let json = parse_json(bytes, call.host().max_nesting());
+    json.map_err(|why| Error::new(format!("{what} is damaged: it {why}")))
 }
 
 impl<K: Kind> Module for Program<K> {
@@ -128,7 +128,7 @@ impl<K: Kind> Module for Program<K> {
 
     fn cycle(&mut self, input: &[u8], call: &mut Call<'_>) -> Result<()> {
         if self.shared.wants.cycle {
-            let input = if input.is_empty() { Json::Null } else { self.recall("input", input, call)? };
+            let input = if input.is_empty() { Json::Null } else { recall("the input", input, call)? };
             self.ask(Request::in_run("cycle", call).with("input", input), call)?;
         }
         Ok(())
@@ -198,7 +198,7 @@ impl<K: Kind> Module for Program<K> {
     }
 
     fn restore(&mut self, snapshot: &[u8], call: &mut Call<'_>) -> Result<()> {
-        let state = self.recall("a snapshot", snapshot, call)?;
+        let state = recall("the snapshot", snapshot, call)?;
         self.ask(Request::new("restore").with("state", state), call).map(drop)
     }
 }

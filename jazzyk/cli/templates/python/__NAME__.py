@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import zlib
 from typing import Any
 
 Message = dict[str, Any]
@@ -18,10 +19,6 @@ DESCRIPTOR = {
 
 # A thing is any value, so its JSON is the key.
 counts: dict[str, int] = {}
-
-
-def tally() -> list[tuple[Any, int]]:
-    return [(json.loads(thing), times) for thing, times in sorted(counts.items())]
 
 
 def prepare(call: Message) -> Message:
@@ -44,9 +41,9 @@ def query(call: Message) -> Message:
     """An answer must agree with what is known already."""
     answers = []
     first, second = call["handle"]
-    for thing, times in tally():
+    for thing, times in sorted(counts.items()):
         answer = known_values(call)
-        pairs = [(first, thing), (second, times)]
+        pairs = [(first, json.loads(thing)), (second, times)]
         if all(answer.setdefault(word, value) == value for word, value in pairs):
             answers.append(answer)
     return {"answers": answers}
@@ -58,13 +55,17 @@ def update(call: Message) -> Message:
     return {}
 
 
+def sealed(kept: Any) -> Message:
+    """A snapshot may come back damaged, so it carries a checksum."""
+    return {"counts": kept, "sum": zlib.crc32(json.dumps(kept, sort_keys=True).encode())}
+
+
 def restore(call: Message) -> Message:
-    try:
-        restored = {json.dumps(thing, sort_keys=True): int(times) for thing, times in call["state"]}
-    except (TypeError, ValueError):
+    state = call["state"]
+    if not isinstance(state, dict) or state != sealed(state.get("counts")):
         return {"error": "the snapshot is damaged"}
     counts.clear()
-    counts.update(restored)
+    counts.update(state["counts"])
     return {}
 
 
@@ -72,7 +73,7 @@ def reply(call: Message) -> Message:
     if call["call"] == "describe":
         return DESCRIPTOR
     if call["call"] == "snapshot":
-        return {"state": tally()}
+        return {"state": sealed(counts)}
     handler = {"prepare": prepare, "query": query, "update": update, "restore": restore}.get(call["call"])
     return handler(call) if handler else {}
 
