@@ -19,6 +19,8 @@ use crate::commands::{FAILED, REFUSED};
 const STACK: usize = (16 << 20) + (16 << 10) * super::rig::MAX_NESTING;
 /// How often to look whether the child has died. Its own children may keep its pipes open.
 const GLANCE: Duration = Duration::from_millis(100);
+/// How long the pipes of a child that has ended get to close. It covers a reader on a busy machine.
+const LAST_WORDS: Duration = Duration::from_secs(3);
 
 /// The child's line to its parent.
 pub struct Channel(File);
@@ -78,7 +80,7 @@ pub fn run(check: &str, patience: Duration) -> Verdict {
     let mut child = child.or_else(|error| fault(format!("cannot start a process: {error}"), "try again"))?;
     let lines = lines_of(child.stdout.take().expect("it is piped"));
     let errors = tail_of(child.stderr.take().expect("it is piped"));
-    let errors = || errors.recv_timeout(10 * GLANCE).unwrap_or_default();
+    let errors = || errors.recv_timeout(LAST_WORDS).unwrap_or_default();
 
     let (mut call, mut fix, mut waited) = ("loading".to_owned(), String::new(), Duration::ZERO);
     let verdict = loop {
@@ -91,7 +93,7 @@ pub fn run(check: &str, patience: Duration) -> Verdict {
                 waited += GLANCE;
                 let ending = child.try_wait().ok().flatten();
                 // Its last lines may still be on their way.
-                match (ending, ending.and_then(|_| lines.recv_timeout(GLANCE).ok())) {
+                match (ending, ending.and_then(|_| lines.recv_timeout(LAST_WORDS).ok())) {
                     (_, Some(line)) => line,
                     (Some(status), None) => break death(status, &call, &errors()),
                     (None, None) if waited < patience => continue,
