@@ -205,15 +205,15 @@ fn sifting_guards_does_not_change_a_seeded_run() {
                 format!("flag{index}"),
                 "state(k)".into(),
             ];
-            let (atom, next) = (&atoms[index % 4], (index * 7 + 3) % 40);
+            let (atom, next) = (&atoms[index % 4], (index + 4) % 40);
             format!(
                 "when poss_believes b [{{ {atom}{extra} }}] then {{ print io [{{ {index} }}], del b [{{ state({index}) }}], add b [{{ state({next}) }}] }}"
             )
         };
         let rules: Vec<_> = (0..40).map(rule).collect();
         let rest = format!(
-            "notify b on initialize [{{ one(1). state(0;4;8). near(X+1,a) :- state(X). {{ flag2 }} :- state(3). }}]
-when |=b [{{ one(I) }}] then {{ {}; when |=b [{{ state(10){extra} }}] then add b [{{ #const k = 10. }}] }}",
+            "notify b on initialize [{{ one(1). state(0;4;8). near(X+1,a) :- state(X). {{ flag2 }} :- state(4). }}]
+when |=b [{{ one(I) }}] then {{ {}; when |=b [{{ state(9){extra} }}] then add b [{{ #const k = 9. }}] }}",
             rules.join(";\n")
         );
         agent(&rest).args("--seed 5 --steps 300").run().has_status(0).stdout

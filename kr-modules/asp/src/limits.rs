@@ -28,6 +28,12 @@ impl<'a> Limits<'a> {
         if self.host.is_some_and(Host::interrupted) { Err(Error::interrupted()) } else { Ok(()) }
     }
 
+    /// For the rounds of a loop that each do very little.
+    #[inline]
+    pub fn go_on_now_and_then(&self, round: usize) -> Result<()> {
+        if round % 256 == 255 { self.go_on() } else { Ok(()) }
+    }
+
     /// Refuses more than `size` of `what`, a plural.
     pub fn count(&self, count: usize, what: &str) -> Result<()> {
         if count <= self.size {

@@ -98,10 +98,15 @@ impl Key {
 /// The hash of the parts of a row that `paths` lead to, if it has them all.
 #[inline]
 pub fn hash_at(paths: &[Path], cells: &[Symbol]) -> Option<u64> {
-    paths.iter().try_fold(0, |hash, path| {
-        let part = path[1..].iter().try_fold(&cells[path[0]], |part, &index| part.arguments().get(index))?;
-        Some(mix(hash, part))
-    })
+    let mut hash = 0;
+    for path in paths {
+        let mut part = &cells[path[0]];
+        for &index in &path[1..] {
+            part = part.arguments().get(index)?;
+        }
+        hash = mix(hash, part);
+    }
+    Some(hash)
 }
 
 /// Chains the rows that have the same hash at `paths`.
@@ -205,15 +210,22 @@ impl Relation {
         &mut self.rows[row as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find<'a>(&self, cells: impl Cells<'a>) -> Option<RowId> {
         if self.live.is_empty() { None } else { self.find_hashed(hash_all(cells.clone()) as u32, cells) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_hashed<'a>(&self, hash: u32, cells: impl Cells<'a>) -> Option<RowId> {
-        let is_same = |&row: &RowId| self.cells(row).iter().zip(cells.clone()).all(|(a, b)| a == b);
-        self.table.find(widen(hash), is_same).copied()
+        'rows: for &row in self.table.iter_hash(widen(hash)) {
+            for (cell, value) in self.cells(row).iter().zip(cells.clone()) {
+                if cell != value {
+                    continue 'rows;
+                }
+            }
+            return Some(row);
+        }
+        None
     }
 
     pub fn holds(&self, cells: &[Symbol]) -> bool {

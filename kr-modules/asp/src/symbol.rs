@@ -78,9 +78,13 @@ pub fn mix(hash: u64, symbol: &Symbol) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-#[inline]
+#[inline(always)]
 pub fn hash_all<'a>(symbols: impl IntoIterator<Item = &'a Symbol>) -> u64 {
-    symbols.into_iter().fold(0, mix)
+    let mut hash = 0;
+    for symbol in symbols {
+        hash = mix(hash, symbol);
+    }
+    hash
 }
 
 impl Function {

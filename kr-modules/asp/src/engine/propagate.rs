@@ -162,6 +162,7 @@ impl Engine {
             let row = only.unwrap_or_else(|| self.tables.tables[source].touched[index]);
             let relation = &self.tables.relations[source];
             let state = relation.row(row);
+            limits.go_on_now_and_then(index)?;
             if state.has_changed() && self.join.start(&planned.plan, relation.cells(row), &around) {
                 let is_gained = state.is(NEW) == (sign == Sign::Plain);
                 let sight =

@@ -116,7 +116,7 @@ impl Tables {
         self.queue(id);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn touch(&mut self, id: RelationId, row: RowId) {
         let state = self.relations[id as usize].row_mut(row);
         if !state.is(TOUCHED) {

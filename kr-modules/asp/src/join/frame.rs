@@ -107,6 +107,11 @@ impl Frame {
 
     #[inline(always)]
     pub fn all_match(&mut self, patterns: &[Pattern], symbols: &[Symbol], around: &Surroundings<'_>) -> bool {
-        patterns.iter().zip(symbols).all(|(pattern, symbol)| self.matches(pattern, symbol, around))
+        for (pattern, symbol) in patterns.iter().zip(symbols) {
+            if !self.matches(pattern, symbol, around) {
+                return false;
+            }
+        }
+        true
     }
 }

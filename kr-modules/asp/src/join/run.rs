@@ -52,8 +52,10 @@ enum Cursor {
 #[derive(Default)]
 pub struct Join {
     frame: Frame,
-    /// For each step that has been taken: what is left, and the row that it matched.
-    taken: Vec<(Cursor, RowId)>,
+    /// The steps at which choices are left.
+    forks: Vec<(usize, Cursor)>,
+    /// By step, the row that it matched.
+    matched: Vec<RowId>,
     is_fresh: bool,
     computed: Vec<Symbol>,
     work: u32,
@@ -61,12 +63,15 @@ pub struct Join {
 
 impl Join {
     /// Whether the row matches the plan's seed.
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self, plan: &Plan, seed: &[Symbol], around: &Surroundings<'_>) -> bool {
         if self.frame.variables.len() < plan.variables {
             self.frame.variables.resize(plan.variables, Symbol::Infimum);
         }
-        self.taken.clear();
+        if self.matched.len() < plan.steps.len() {
+            self.matched.resize(plan.steps.len(), NO_ROW);
+        }
+        self.forks.clear();
         self.is_fresh = true;
         self.frame.all_match(&plan.seed, seed, around)
     }
@@ -77,7 +82,7 @@ impl Join {
 
     /// The row that a positive lookup matched in this solution.
     pub fn row(&self, step: usize) -> RowId {
-        self.taken[step].1
+        self.matched[step]
     }
 
     /// The values of terms in this solution, if they are all defined.
@@ -111,11 +116,11 @@ impl Join {
 
     /// Skips the solutions that agree with this one in the first `steps` steps.
     pub fn cut(&mut self, steps: usize) {
-        self.taken.truncate(steps);
+        while self.forks.pop_if(|(step, _)| *step >= steps).is_some() {}
     }
 
     /// Whether there is another solution. `links` has an entry for each step.
-    #[inline]
+    #[inline(always)]
     pub fn next(
         &mut self,
         (plan, links): (&Plan, &[Link]),
@@ -123,28 +128,36 @@ impl Join {
         sight: &Sight,
         around: &Surroundings<'_>,
     ) -> Result<bool> {
-        let mut advances = std::mem::take(&mut self.is_fresh);
+        let is_fresh = std::mem::take(&mut self.is_fresh);
+        if is_fresh && plan.steps.is_empty() || !is_fresh && self.forks.is_empty() {
+            return Ok(is_fresh);
+        }
+        self.search(is_fresh, (plan, links), relations, sight, around)
+    }
+
+    fn search(
+        &mut self,
+        mut advances: bool,
+        (plan, links): (&Plan, &[Link]),
+        relations: &[Relation],
+        sight: &Sight,
+        around: &Surroundings<'_>,
+    ) -> Result<bool> {
+        let mut place = 0;
         loop {
             self.work = self.work.wrapping_add(1);
             if self.work.is_multiple_of(64) {
                 around.limits.go_on()?;
             }
             let mut cursor = Cursor::Spent;
-            if advances && self.taken.len() == plan.steps.len() {
-                return Ok(true);
-            } else if !advances {
-                let Some(last) = self.taken.pop() else { return Ok(false) };
-                if matches!(last.0, Cursor::Spent) {
-                    continue;
-                }
-                cursor = last.0;
+            if !advances {
+                let Some(fork) = self.forks.pop() else { return Ok(false) };
+                (place, cursor) = fork;
             }
-            let (step, link) = (&plan.steps[self.taken.len()], links[self.taken.len()]);
+            let Some(step) = plan.steps.get(place) else { return Ok(true) };
             let row = match &step.action {
                 Action::Lookup(lookup) => {
-                    let row = self.look_up(lookup, link, &mut cursor, relations, sight, around);
-                    cursor = if step.binds.is_empty() { Cursor::Spent } else { cursor };
-                    row
+                    self.look_up(lookup, links[place], &mut cursor, relations, sight, around)
                 }
                 other => self.calculate(other, &mut cursor, around).map(|()| NO_ROW),
             };
@@ -155,7 +168,11 @@ impl Join {
             }
             advances = row.is_some();
             if let Some(row) = row {
-                self.taken.push((cursor, row));
+                if !matches!(cursor, Cursor::Spent) && !step.binds.is_empty() {
+                    self.forks.push((place, cursor));
+                }
+                self.matched[place] = row;
+                place += 1;
             }
         }
     }
