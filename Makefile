@@ -6,9 +6,13 @@ DATA ?= ../shared/data
 LINTERS := target/tools/linters
 PEERS := target/tools/peers
 
+PREFIX ?= /usr/local
+MODULES := $(notdir $(patsubst %/plugin,%,$(wildcard kr-modules/*/plugin)))
+RELEASE = jazzyk-$(lastword $(shell $(JAZZYK_BUILT)/jazzyk --version))-$(shell uname -m)-linux
+
 export JAZZYK_BUILT := $(TARGET)/release
 
-.PHONY: build demo test test-outside test-all lint bench
+.PHONY: build demo test test-outside test-all test-install lint bench install uninstall dist
 
 build:
 	cargo build $(CARGO_FLAGS)
@@ -20,9 +24,13 @@ test: build
 	cargo test $(CARGO_FLAGS)
 
 test-outside: build
+	tests/need ruby libsqlite3-dev valgrind
 	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e -- --ignored
 
 test-all: test test-outside
+
+test-install:
+	tests/install
 
 lint: $(LINTERS)
 	cargo fmt --all --check
@@ -33,6 +41,18 @@ lint: $(LINTERS)
 
 bench: build $(PEERS)
 	PYTHONPATH=$(PEERS) python3 tests/bench/bench.py $(JAZZYK_BUILT)/jazzyk $(ONLY)
+
+install: build
+	.cargo/lay-out $(JAZZYK_BUILT) "$(DESTDIR)$(PREFIX)" $(MODULES)
+
+uninstall:
+	.cargo/lay-out --remove "$(DESTDIR)$(PREFIX)"
+
+dist: build
+	rm -rf $(TARGET)/dist
+	.cargo/lay-out $(JAZZYK_BUILT) $(TARGET)/dist/$(RELEASE) $(MODULES)
+	tar -C $(TARGET)/dist --owner=0 --group=0 -czf $(TARGET)/dist/$(RELEASE).tar.gz $(RELEASE)
+	@echo $(TARGET)/dist/$(RELEASE).tar.gz
 
 $(LINTERS):
 	.cargo/pip-install $@ ruff==0.17.8 mypy==2.5.0

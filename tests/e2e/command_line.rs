@@ -145,6 +145,18 @@ fn modules_lists_each_type_with_its_operators_and_settings() {
 }
 
 #[test]
+fn the_man_page_and_completions_cover_every_command() {
+    let page = Jazzyk::default().arg("manual").run().has_status(0).stdout;
+    for part in [".TH jazzyk 1", "jazzyk new module", r"\-\-keep\-going", r"\-\-lang", ".SH STATUS"] {
+        assert!(page.contains(part), "{part} is not in\n{page}");
+    }
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Jazzyk::default().arg("completions").arg(shell).run().has_status(0).stdout;
+        assert!(script.contains("keep-going") && script.contains("expand"), "{shell}");
+    }
+}
+
+#[test]
 fn a_program_means_the_same_however_it_was_saved() {
     let clean = "// é\ndefine(`HI', `print io [{ one\ntwo é }]')dnl\nHI,\nexit\n";
     let utf16 = |order: fn(u16) -> [u8; 2]| {

@@ -20,7 +20,7 @@ const STATUSES: &str = "Status: the agent's own `exit N`; 0 for a normal end; 1 
 #[command(name = "jazzyk", version, after_help = STATUSES)]
 #[command(args_conflicts_with_subcommands = true, arg_required_else_help = true, args_override_self = true)]
 #[command(override_usage = "jazzyk [run] <FILE> [OPTIONS]\n       jazzyk <COMMAND>")]
-struct Arguments {
+pub struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     // Only here for `--help` to show its flags.
@@ -41,6 +41,10 @@ pub enum Command {
     /// Make a small working project: an agent or a module
     #[command(subcommand)]
     New(New),
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Manual,
 }
 
 #[derive(Args)]

@@ -8,6 +8,7 @@ use jazzyk_runtime::{Agent, Console, Ending, LoadOptions, Loaded, Picking, RunOp
 
 use crate::arguments::{Check, Command, Modules, Run};
 use crate::listing::listing;
+use crate::manual;
 use crate::registry::{registry, registry_within};
 use crate::terminal::{Terminal, complain, remark};
 use crate::{conformance, new, signals};
@@ -35,6 +36,8 @@ pub fn execute(command: Command) -> i32 {
             None => registry(&libraries).map(|registry| show(&listing(&registry))),
         },
         Command::New(project) => new::make(&project),
+        Command::Completions { shell } => Some(show(&manual::completions(shell))),
+        Command::Manual => Some(show(&manual::man_page())),
     };
     status.unwrap_or(REFUSED)
 }

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod conformance;
 mod listing;
+mod manual;
 mod new;
 mod registry;
 mod signals;
