@@ -102,6 +102,17 @@ fn a_program_that_dies_while_the_agent_rests_is_an_error() {
 }
 
 #[test]
+fn a_stray_reply_between_calls_is_not_taken_for_the_next() {
+    let module =
+        "import threading\ndef update(call):\n threading.Timer(0.05, os.write, (1, b'{}\\n')).start()";
+    with_module(module, "tell m [{ }]")
+        .args("--rate 2 --steps 20")
+        .run()
+        .says(&["`m` replied twice"])
+        .has_status(1);
+}
+
+#[test]
 fn a_misdeed_is_a_located_error_and_the_other_modules_are_finalized() {
     let misdeeds = [
         ("os._exit(7)", "`m` ended with exit status: 7 before it replied to `update`"),

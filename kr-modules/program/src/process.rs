@@ -22,6 +22,8 @@ const LOOK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 const TIME_TO_GIVE_UP: Duration = Duration::from_millis(150);
 /// For a process to end, once it is expected to.
 const TIME_TO_END: Duration = Duration::from_secs(2);
+const ONE_REPLY: &str =
+    "write one JSON object for each call to standard output, and all else to standard error";
 const BLOCK: usize = 1 << 16;
 
 /// What all processes of one declaration have in common.
@@ -130,6 +132,14 @@ impl Process {
     }
 
     fn converse(&mut self, mut unsent: &[u8], caller: Caller<'_>) -> Result<Reply, Fault> {
+        // Calls carry no number, so a stray reply would be taken for this call's, and shift all later ones.
+        if self.has_unread() {
+            self.received.reserve(BLOCK);
+            let _ = read(&self.replies, spare_capacity(&mut self.received));
+            if self.take_reply(0, caller)?.is_some() {
+                return Err(self.misdeed("replied twice to one call", ONE_REPLY));
+            }
+        }
         let (mut scanned, mut signalled) = (0, None);
         loop {
             if !unsent.is_empty() {
@@ -198,15 +208,13 @@ impl Process {
         for line in self.received[..whole].split_inclusive(|&byte| byte == b'\n') {
             self.check_length(line.len() - 1)?;
             let shown = || Value::from(&*String::from_utf8_lossy(line.trim_ascii_end())).brief();
-            let fix =
-                "write one JSON object for each call to standard output, and all else to standard error";
             let reply = Reply::parse(line, caller.max_nesting())
-                .map_err(|why| self.misdeed(&format!("wrote a line that {why}: {}", shown()), fix))?;
+                .map_err(|why| self.misdeed(&format!("wrote a line that {why}: {}", shown()), ONE_REPLY))?;
             if let (Caller::Agent(host, _), true) = (caller, reply.wakes()) {
                 host.wake();
             }
             if !reply.only_wakes() && found.replace(reply).is_some() {
-                return Err(self.misdeed(&format!("replied twice to one call: {}", shown()), fix));
+                return Err(self.misdeed(&format!("replied twice to one call: {}", shown()), ONE_REPLY));
             }
         }
         self.received.drain(..whole);

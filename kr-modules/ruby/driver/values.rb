@@ -13,6 +13,7 @@ module Jazzyk
     def name = json["term"]
     def args = Values.arrive(json["args"])
     def inspect = to_s
+    def ==(other) = super(other.is_a?(Symbol) ? other.name : other)
   end
 
   # A value that Jazzyk has no form for.

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::rig::{Rig, kind_name, setting_value};
+use jazzyk_engine::{kind_name, setting_value};
+
+use super::rig::Rig;
 use super::{Stop, Verdict, counted, fault};
 use crate::snippet;
 

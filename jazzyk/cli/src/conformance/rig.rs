@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
+use jazzyk_engine::{kind_name, setting_value};
 use jazzyk_sdk::host::{Agent, Configuration, Failed, Handle, Level, ModuleType, Services, link, origin};
-use jazzyk_sdk::{Error, Formula, Host, Origin, SettingKind, SettingValue, Stream, Value, Variable};
+use jazzyk_sdk::{Error, Formula, Host, Origin, SettingValue, Stream, Value, Variable};
 use jazzyk_syntax::{File, closest};
 
 use super::isolation::Channel;
@@ -171,27 +172,6 @@ fn settings(module: &ModuleType, given: &[(String, String)]) -> Result<Vec<Optio
         values[index] = Some(setting_value(text, kind).ok_or_else(wrong)?);
     }
     Ok(values)
-}
-
-pub fn setting_value(text: &str, kind: SettingKind) -> Option<Value> {
-    match kind {
-        SettingKind::Bool => text.parse().ok().map(Value::Bool),
-        SettingKind::Int => text.parse().ok().map(Value::Int),
-        SettingKind::Float => text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Float),
-        SettingKind::String => {
-            let unquoted = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-            Some(unquoted.filter(|inner| !inner.contains('"')).unwrap_or(text).into())
-        }
-    }
-}
-
-pub fn kind_name(kind: SettingKind) -> &'static str {
-    match kind {
-        SettingKind::Bool => "`true` or `false`",
-        SettingKind::Int => "a whole number",
-        SettingKind::Float => "a number",
-        SettingKind::String => "a string",
-    }
 }
 
 /// One agent's host. Its time leaps from step to step, so that timers fall due.

@@ -19,6 +19,7 @@ use jazzyk_syntax::{Diagnostic, Source, Span, ast, closest};
 use crate::program::Mst;
 use crate::{Declared, Origins, Program};
 use scope::Scope;
+pub use settings::{kind_name, setting_value};
 
 /// What checking needs from outside.
 pub trait Surroundings {

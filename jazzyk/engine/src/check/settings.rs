@@ -40,7 +40,7 @@ impl Checker<'_> {
         let errors_before = self.diagnostics.len();
         let declaration = self.origins.add(Text::Setting(name.span));
         let defaults = module.settings.iter().map(|info| Setting {
-            value: info.default.as_deref().and_then(|text| parsed(text, info.kind)),
+            value: info.default.as_deref().and_then(|text| setting_value(text, info.kind)),
             directory: self.directory(declaration),
             origin: declaration,
         });
@@ -62,7 +62,7 @@ impl Checker<'_> {
             let Some(index) = self.find_setting(module, &set.key, Place::Nowhere, &format!("{set}: ")) else {
                 continue;
             };
-            let value = parsed(&set.value, module.settings[index].kind);
+            let value = setting_value(&set.value, module.settings[index].kind);
             settings[index] = self.given(name, module, index, value, Text::Flag(set.to_string()));
         }
         (self.diagnostics.len() == errors_before).then_some(settings)
@@ -93,12 +93,7 @@ impl Checker<'_> {
         let origin = self.origins.add(text);
         if value.is_none() {
             let info = &module.settings[index];
-            let kind = match info.kind {
-                SettingKind::Bool => "`true` or `false`",
-                SettingKind::Int => "a whole number",
-                SettingKind::Float => "a number",
-                SettingKind::String => "a string in double quotes",
-            };
+            let kind = kind_name(info.kind);
             let error = Error::new(format!("`{}` takes {kind}", info.name)).within(origin);
             self.diagnostics.push(self.origins.locate(Severity::Error, &error, name.span, None));
         }
@@ -117,7 +112,8 @@ fn converted(literal: &ast::Literal, kind: SettingKind) -> Option<Value> {
     }
 }
 
-fn parsed(text: &str, kind: SettingKind) -> Option<Value> {
+/// Reads a value as it is written after `--set MODULE.KEY=`.
+pub fn setting_value(text: &str, kind: SettingKind) -> Option<Value> {
     match kind {
         SettingKind::Bool => text.parse().ok().map(Value::Bool),
         SettingKind::Int => text.parse().ok().map(Value::Int),
@@ -127,5 +123,15 @@ fn parsed(text: &str, kind: SettingKind) -> Option<Value> {
             let unquoted = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
             Some(unquoted.filter(|inner| !inner.contains('"')).unwrap_or(text).into())
         }
+    }
+}
+
+/// What a setting of this kind takes, for messages.
+pub fn kind_name(kind: SettingKind) -> &'static str {
+    match kind {
+        SettingKind::Bool => "`true` or `false`",
+        SettingKind::Int => "a whole number",
+        SettingKind::Float => "a number",
+        SettingKind::String => "a string in double quotes",
     }
 }
