@@ -1,7 +1,8 @@
 //! Reads rules and queries into trees. `None` means only that a statement is of another form.
 
-use super::Parser;
+use super::{Kind, Parser, Token};
 use crate::arithmetic::Unary;
+use crate::symbol::Set;
 use crate::term::{Aggregate, Body, Comparison, Compound, Function, Guard, Head, Literal, Sign, Term, Tree};
 
 impl Parser<'_> {
@@ -19,9 +20,26 @@ impl Parser<'_> {
             _ => {}
         }
         let heads = self.heads()?;
+        if matches!(&heads[..], [Head::Choice(guards, _)] if guards.is_empty()) && self.repeats_local_name() {
+            // clingo moves such a choice's condition into the body, and at times mixes the two up.
+            return None;
+        }
         let body = if self.eat(":-") { self.body()? } else { Body::default() };
         let bodies = std::iter::repeat_n(body, heads.len());
         self.end(heads.into_iter().zip(bodies).map(|(head, body)| Tree { head, body }).collect())
+    }
+
+    /// Whether what has been read and what is left each have a local variable of the same name.
+    fn repeats_local_name(&self) -> bool {
+        let local = |token: &Token| match token.kind {
+            Kind::Variable(slot) => {
+                Some(&self.statement.variables[slot as usize]).filter(|variable| variable.is_local)
+            }
+            _ => None,
+        };
+        let (read, left) = self.statement.tokens.split_at(self.next);
+        let names: Set<_> = read.iter().filter_map(local).map(|variable| &variable.mention.name).collect();
+        left.iter().filter_map(local).any(|variable| names.contains(&variable.mention.name))
     }
 
     pub fn query(mut self) -> Option<Body> {
