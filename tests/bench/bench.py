@@ -76,14 +76,13 @@ def start(jazzyk: Jazzyk) -> None:
             assert process.stdout is not None
             if process.stdout.readline() != "Hello, world!\n":
                 raise SystemExit("the hello did not greet")
-            samples.append(
-                (time.perf_counter() - began, seconds_so_far(process.pid), kibibytes(process.pid, "VmHWM"))
-            )
+            wall = time.perf_counter() - began
+            sizes = (kibibytes(process.pid, field) * 1024 / 1e6 for field in ("VmHWM", "RssAnon"))
+            samples.append((wall, seconds_so_far(process.pid), *sizes))
             process.communicate("\n")
-    wall, processor, memory = (sorted(column)[len(samples) // 2] for column in zip(*samples, strict=True))
-    print(
-        f"hello: {duration(wall)} to its greeting, {duration(processor)} of processor, {memory * 1024 / 1e6:.1f} MB"
-    )
+    wall, processor, peak, own = (sorted(column)[len(samples) // 2] for column in zip(*samples, strict=True))
+    print(f"hello: {duration(wall)} to its greeting, {duration(processor)} of processor time")
+    print(f"hello: {peak:.1f} MB resident at the peak, {own:.1f} MB of it not shared with other processes")
 
 
 def long_run(jazzyk: Jazzyk) -> None:
