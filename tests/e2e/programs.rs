@@ -103,8 +103,7 @@ fn a_program_that_dies_while_the_agent_rests_is_an_error() {
 
 #[test]
 fn a_stray_reply_between_calls_is_not_taken_for_the_next() {
-    let module =
-        "import threading\ndef update(call):\n threading.Timer(0.05, os.write, (1, b'{}\\n')).start()";
+    let module = "import threading\ndef update(call):\n threading.Timer(0.05, os.write, (1, b'{}\\n')).start()\n return {}";
     with_module(module, "tell m [{ }]")
         .args("--rate 2 --steps 20")
         .run()

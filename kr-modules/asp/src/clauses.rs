@@ -137,6 +137,21 @@ impl Clauses {
     }
 }
 
+/// In `p, q.` with no body. Users write that for two facts, since a comma in a query means "and".
+fn comma_between_facts(statement: &Statement) -> Option<Range<usize>> {
+    let (mut depth, mut comma) = (0, None);
+    for token in &statement.tokens {
+        match statement.text(token) {
+            "(" => depth += 1,
+            ")" => depth -= 1,
+            "," if depth == 0 => comma = comma.or(Some(token.range.clone())),
+            ":-" | ":~" | ":" | "{" | "[" => return None,
+            _ => {}
+        }
+    }
+    comma
+}
+
 struct Reading<'a> {
     clauses: Clauses,
     purpose: Purpose,
@@ -182,6 +197,15 @@ impl<'a> Reading<'a> {
         } else if statement.tokens.len() == 2 && !statement.variables.is_empty() {
             self.check_variables(&statement, scope)?;
         } else {
+            if let (Some(scope), Some(comma)) = (scope, comma_between_facts(&statement)) {
+                let warning =
+                    statement.error("a comma between facts means \"or\", so this is one disjunction");
+                scope.warn(
+                    warning
+                        .at(comma)
+                        .with_fix("end each fact with a full stop, or write `;` if \"or\" is meant"),
+                );
+            }
             self.clauses.rules.push(Arc::new(Rule::new(statement)));
         }
         Ok(())
