@@ -18,6 +18,8 @@ use crate::watcher::Watcher;
 
 /// How often a call that waits looks up, for an interruption or a death that closed no pipe.
 const LOOK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+/// Most replies come sooner than an idle processor wakes, so a call waits this long before it sleeps.
+const STAY_AWAKE: Duration = Duration::from_micros(150);
 /// For the reply after SIGINT. It is less than the host waits before it abandons a call.
 const TIME_TO_GIVE_UP: Duration = Duration::from_millis(150);
 /// For a process to end, once it is expected to.
@@ -196,7 +198,14 @@ impl Process {
         // Prints come after replies, so that those made before a reply are seen with it.
         let mut ends = [replies, prints, PollFd::new(&self.requests, PollFlags::OUT)];
         let count = if is_sending { 3 } else { 1 + usize::from(self.prints.is_some()) };
-        let _ = poll(&mut ends[..count], Some(&LOOK));
+        let began = Instant::now();
+        while poll(&mut ends[..count], Some(&Timespec::default())) == Ok(0) {
+            if began.elapsed() >= STAY_AWAKE {
+                let _ = poll(&mut ends[..count], Some(&LOOK));
+                break;
+            }
+            std::thread::yield_now();
+        }
         [0, 1].map(|index| !ends[index].revents().is_empty())
     }
 
