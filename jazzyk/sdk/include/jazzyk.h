@@ -4,7 +4,8 @@
  *
  * Life cycle: configure, once for each `declare module`; survey, then prepare, for each formula;
  * then, for each agent: initialize, steps, finalize, destroy. `jazzyk check` stops after prepare.
- * A step is: receive and cycle; any number of query and update; end_step.
+ * A step is: receive and cycle; any number of query and update; end_step. Between steps, survey and
+ * prepare may come again, for formulas that a debugger or an edit brings to a living instance.
  *
  * Ownership: every pointer is lent for the length of the call that passes it, in both directions,
  * unless its comment says otherwise. Each side copies what it keeps and frees only what it made.
@@ -81,13 +82,15 @@ struct jz_host {
     size_t max_nesting;
     /* Whether anyone reads messages of the level JZ_TRACE. */
     bool tracing;
+    /* Whether the run is a replay: see JZ_REPLAYS. */
+    bool replaying;
     void (*retain)(const jz_host *host);
     void (*release)(const jz_host *host);
     /* Writes `line` and a line end. */
     void (*print)(const jz_host *host, uint32_t stream, jz_text line);
     /* Asks for a step, because input has arrived. */
     void (*wake)(const jz_host *host);
-    /* Seconds since the run began, fixed for the length of a step. */
+    /* Seconds that the run has lasted, fixed for the length of a step. A resumed run counts on. */
     double (*now)(const jz_host *host);
     /* Whether the call under way should give up and return false. Cheap enough for inner loops. */
     bool (*interrupted)(const jz_host *host);
@@ -142,7 +145,7 @@ typedef struct jz_services {
     /* 64 random bits from the run's seed. In a query they are the same for the same step, place and
      * bindings; elsewhere they are new each time. Take chance from nowhere else. */
     uint64_t (*chance)(jz_call *call);
-    /* In receive: appends to this step's input. In snapshot: appends to the snapshot. */
+    /* In receive: appends to this step's input. In snapshot and inspect: appends to the result. */
     void (*deliver)(jz_call *call, const uint8_t *data, size_t size);
     /* In a step: the run ends, with status 0, when this step has. */
     void (*end_run)(jz_call *call, jz_text why);
@@ -202,6 +205,11 @@ enum {
 /* Volatile queries aside, an instance's answers change only by its own updates. The host may then
  * remember them, and does not call receive, cycle, end_step or waiting. */
 #define JZ_SELF_CONTAINED 2u
+/* All that an instance learns from outside comes through receive, `now` and `chance`, and where the host
+ * is `replaying` it opens, reads and sends nothing. A replay then calls neither receive nor waiting, and
+ * hands cycle the recorded input. A module with neither this flag nor the last is left out of a replay:
+ * its recorded answers stand in for it, so no other query can be asked of it there. */
+#define JZ_REPLAYS 4u
 
 /* The table and all that it points to last for good. Functions marked optional may be NULL. */
 typedef struct jz_module {
@@ -262,11 +270,23 @@ typedef struct jz_module {
     bool (*sift)(jz_call *call, void *instance, const void *sieve);
     void (*free_sieve)(void *sieve);
 
-    /* Optional, both. Between steps: hands the whole state to `deliver`. Equal states give equal bytes. */
+    /* Optional, both. Between steps: hands the whole state to `deliver`. Equal states give equal bytes.
+     * Users keep them in checkpoints, so start them with a version. A body's state is what it senses; it
+     * is restored in a replay alone. */
     bool (*snapshot)(jz_call *call, void *instance);
     /* Between steps: replaces the state with a snapshot of an instance of this type, perhaps from another
      * process. The bytes may be damaged; where it fails, the state stays as it was. */
     bool (*restore)(jz_call *call, void *instance, const uint8_t *snapshot, size_t size);
+    /* Optional, with those two. Carries a state over an edit of the program. The instance has just been
+     * initialized by the new program. `start` is the snapshot of the old program's instance at that same
+     * point, and `now` its latest. Makes here the changes that led from the one to the other, so that what
+     * the agent has learnt is kept and what the author has edited takes hold. */
+    bool (*rebase)(jz_call *call, void *instance, const uint8_t *start, size_t start_size, const uint8_t *now,
+                   size_t now_size);
+
+    /* Optional. Between steps: hands the state to `deliver` for people to read, as UTF-8 lines in a steady
+     * order, one for each fact or variable. Changes no state. */
+    bool (*inspect)(jz_call *call, void *instance);
 } jz_module;
 
 #if defined(__GNUC__)

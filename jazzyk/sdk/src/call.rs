@@ -39,7 +39,7 @@ impl Host {
         unsafe { (self.table().wake)(self.0) }
     }
 
-    /// Seconds since the run began, fixed for the length of a step.
+    /// Seconds that the run has lasted, fixed for the length of a step. A resumed run counts on.
     pub fn now(&self) -> f64 {
         // SAFETY: the host is live.
         unsafe { (self.table().now)(self.0) }
@@ -60,6 +60,11 @@ impl Host {
     /// Whether anyone reads [`Call::trace`].
     pub fn is_tracing(&self) -> bool {
         self.table().tracing
+    }
+
+    /// Whether the run is a replay: see [`About::replays`](crate::About::replays).
+    pub fn is_replaying(&self) -> bool {
+        self.table().replaying
     }
 }
 

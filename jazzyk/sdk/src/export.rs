@@ -39,7 +39,8 @@ pub const fn table<M: Module>() -> &'static Table {
             type_name: raw::Text::new(M::ABOUT.type_name),
             help: raw::Text::new(M::ABOUT.help),
             flags: if M::ABOUT.is_body { raw::BODY } else { 0 }
-                | if M::ABOUT.is_self_contained { raw::SELF_CONTAINED } else { 0 },
+                | if M::ABOUT.is_self_contained { raw::SELF_CONTAINED } else { 0 }
+                | if M::ABOUT.can_replay { raw::REPLAYS } else { 0 },
             queries: Slice::of(M::ABOUT.queries),
             updates: Slice::of(M::ABOUT.updates),
             settings: Slice::of(M::ABOUT.settings),
@@ -63,6 +64,8 @@ pub const fn table<M: Module>() -> &'static Table {
             free_sieve: Some(free::<Sieve<M>>),
             snapshot: if M::ABOUT.has_snapshots { Some(snapshot::<M>) } else { None },
             restore: if M::ABOUT.has_snapshots { Some(restore::<M>) } else { None },
+            rebase: if M::ABOUT.can_rebase { Some(rebase::<M>) } else { None },
+            inspect: Some(inspect::<M>),
         })
     }
 }
@@ -322,6 +325,26 @@ pub(crate) unsafe extern "C" fn restore<M: Module>(
 ) -> bool {
     // SAFETY: the instance is ours and gets one call at a time; the bytes are lent for the call.
     guarded(call, |mut call| unsafe { module::<M>(instance).restore(Slice { data, len }.items(), &mut call) })
+}
+
+pub(crate) unsafe extern "C" fn rebase<M: Module>(
+    call: *mut raw::Call,
+    instance: Object,
+    start: *const u8,
+    start_len: usize,
+    now: *const u8,
+    now_len: usize,
+) -> bool {
+    let (start, now) = (Slice { data: start, len: start_len }, Slice { data: now, len: now_len });
+    // SAFETY: the instance is ours and gets one call at a time; the bytes are lent for the call.
+    guarded(call, |mut call| unsafe { module::<M>(instance).rebase(start.items(), now.items(), &mut call) })
+}
+
+unsafe extern "C" fn inspect<M: Module>(call: *mut raw::Call, instance: Object) -> bool {
+    guarded(call, |mut call| {
+        // SAFETY: the instance is ours, and gets one call at a time.
+        unsafe { module::<M>(instance) }.inspect(&mut call).map(|text| call.deliver(text.as_bytes()))
+    })
 }
 
 unsafe extern "C" fn interrupt<M: Module>(instance: Object) {

@@ -4,6 +4,7 @@
 // This crate is the boundary between Rust and C. Each block gives its reason.
 #![allow(unsafe_code)]
 
+pub mod bytes;
 mod call;
 mod error;
 mod export;

@@ -27,7 +27,9 @@ pub struct About {
     pub settings: &'static [Setting],
     pub is_body: bool,
     pub is_self_contained: bool,
+    pub can_replay: bool,
     pub has_snapshots: bool,
+    pub can_rebase: bool,
 }
 
 impl About {
@@ -40,7 +42,9 @@ impl About {
             settings: &[],
             is_body: false,
             is_self_contained: false,
+            can_replay: false,
             has_snapshots: false,
+            can_rebase: false,
         }
     }
 
@@ -69,9 +73,22 @@ impl About {
         About { is_self_contained: true, ..self }
     }
 
+    /// All that an instance learns from outside comes through `receive`, `now` and `chance`, and where
+    /// [`Host::is_replaying`](crate::Host::is_replaying) it opens, reads and sends nothing. A replay then
+    /// calls neither `receive` nor `waiting`, and hands `cycle` the recorded input. A module that is neither
+    /// this nor self-contained is left out of a replay: its recorded answers stand in for it.
+    pub const fn replays(self) -> About {
+        About { can_replay: true, ..self }
+    }
+
     /// It implements [`Module::snapshot`] and [`Module::restore`].
     pub const fn with_snapshots(self) -> About {
         About { has_snapshots: true, ..self }
+    }
+
+    /// It implements [`Module::rebase`], as well as those two.
+    pub const fn with_rebase(self) -> About {
+        About { has_snapshots: true, can_rebase: true, ..self }
     }
 }
 
@@ -112,7 +129,8 @@ pub trait Module: Sized + Send + 'static {
     fn survey(_configuration: &mut Self::Configuration, _formula: &Formula<'_>) {}
 
     /// Checks a formula and names its inputs and outputs. Notifications on initialize come first.
-    /// A formula may be prepared more than once, and a handle may never be used.
+    /// A formula may be prepared more than once, and a handle may never be used. A debugger or an edit
+    /// may bring more formulas between steps, for an instance that lives already.
     fn prepare(
         configuration: &mut Self::Configuration,
         formula: &Formula<'_>,
@@ -160,7 +178,8 @@ pub trait Module: Sized + Send + 'static {
         Ok(())
     }
 
-    /// Between steps: the whole state. Equal states give equal bytes.
+    /// Between steps: the whole state. Equal states give equal bytes. Users keep them in checkpoints, so
+    /// start them with a version. A body's state is what it senses; it is restored in a replay alone.
     fn snapshot(&mut self, _call: &mut Call<'_>) -> Result<Vec<u8>> {
         Err(Error::new("the module says that it has snapshots, but does not implement `snapshot`"))
     }
@@ -169,6 +188,18 @@ pub trait Module: Sized + Send + 'static {
     /// stays as it was.
     fn restore(&mut self, _snapshot: &[u8], _call: &mut Call<'_>) -> Result<()> {
         Err(Error::new("the module says that it has snapshots, but does not implement `restore`"))
+    }
+
+    /// Carries a state over an edit of the program. This instance has just been initialized by the new
+    /// program. `start` is the snapshot of the old program's instance at that same point, and `now` its
+    /// latest. Makes here the changes that led from the one to the other.
+    fn rebase(&mut self, _start: &[u8], _now: &[u8], _call: &mut Call<'_>) -> Result<()> {
+        Err(Error::new("the module says that it can rebase, but does not implement `rebase`"))
+    }
+
+    /// Between steps: the state for people to read, a line for each fact or variable, in a steady order.
+    fn inspect(&mut self, _call: &mut Call<'_>) -> Result<String> {
+        Ok(String::new())
     }
 
     /// Asked once, after `initialize`, of a module whose calls cannot poll `Host::interrupted`.

@@ -12,6 +12,11 @@ impl Random {
         Random(seed)
     }
 
+    /// The seed of a generator that goes on from here.
+    pub fn state(&self) -> u64 {
+        self.0
+    }
+
     #[inline]
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);

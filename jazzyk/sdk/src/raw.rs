@@ -10,6 +10,7 @@ pub const TRACE: u32 = 2;
 pub const WHOLE: usize = usize::MAX;
 pub const BODY: u32 = 1;
 pub const SELF_CONTAINED: u32 = 2;
+pub const REPLAYS: u32 = 4;
 pub const WAIT_NOTHING: u32 = 0;
 pub const WAIT_INPUT: u32 = 1;
 pub const WAIT_TIME: u32 = 2;
@@ -71,6 +72,7 @@ pub struct Host {
     pub size: usize,
     pub max_nesting: usize,
     pub tracing: bool,
+    pub replaying: bool,
     pub retain: unsafe extern "C" fn(*const Host),
     pub release: unsafe extern "C" fn(*const Host),
     pub print: unsafe extern "C" fn(*const Host, u32, Text),
@@ -168,6 +170,8 @@ pub struct Module {
     pub free_sieve: Option<Free>,
     pub snapshot: Option<Event>,
     pub restore: Option<Feed>,
+    pub rebase: Option<unsafe extern "C" fn(*mut Call, Object, *const u8, usize, *const u8, usize) -> bool>,
+    pub inspect: Option<Event>,
 }
 
 // SAFETY: a table points only to data that never changes.

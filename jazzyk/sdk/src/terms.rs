@@ -58,6 +58,11 @@ pub trait TermModule: Clone + Default + Send + 'static {
     fn restore(&mut self, _snapshot: &[u8]) -> Result<()> {
         Err(Error::new("the module says that it has snapshots, but does not implement `restore`"))
     }
+
+    /// As [`Module::inspect`].
+    fn inspect(&self) -> String {
+        String::new()
+    }
 }
 
 /// The [`Module::Handle`] of a [`TermModule`].
@@ -211,5 +216,9 @@ impl<T: TermModule> Module for T {
 
     fn restore(&mut self, snapshot: &[u8], _: &mut Call<'_>) -> Result<()> {
         TermModule::restore(self, snapshot)
+    }
+
+    fn inspect(&mut self, _: &mut Call<'_>) -> Result<String> {
+        Ok(TermModule::inspect(self))
     }
 }

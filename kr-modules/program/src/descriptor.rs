@@ -107,6 +107,7 @@ impl Descriptor {
             is_body: reply.is_true("body"),
             is_self_contained: reply.is_true("self_contained"),
             has_snapshots: reply.is_true("snapshots"),
+            ..Description::default()
         };
         let kinds = reply.all("settings").iter().map(|json| json["kind"] == "file");
         let files =

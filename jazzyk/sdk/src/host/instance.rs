@@ -221,6 +221,8 @@ pub enum Event {
     EndStep,
     /// The bytes go to [`Services::deliver`]. A module without snapshots gives none.
     Snapshot,
+    /// The text goes to [`Services::deliver`].
+    Inspect,
     Finalize,
 }
 
@@ -330,6 +332,7 @@ impl Instance {
             Event::Receive => self.table().receive,
             Event::EndStep => self.table().end_step,
             Event::Snapshot => self.table().snapshot,
+            Event::Inspect => self.table().inspect,
             Event::Finalize => self.table().finalize,
         };
         let Some(function) = function else { return Ok(()) };
@@ -352,6 +355,15 @@ impl Instance {
         // SAFETY: `call` gives sole use of the instance, and the bytes are lent for it.
         self.call(services, Purpose::Other, |call, instance| unsafe {
             restore(call, instance, snapshot.as_ptr(), snapshot.len())
+        })
+    }
+
+    /// Fails for a module that cannot.
+    pub fn rebase(&self, start: &[u8], now: &[u8], services: &mut dyn Services) -> Result<(), Failed> {
+        let rebase = self.table().rebase.ok_or(Failed)?;
+        // SAFETY: `call` gives sole use of the instance, and the bytes are lent for it.
+        self.call(services, Purpose::Other, |call, instance| unsafe {
+            rebase(call, instance, start.as_ptr(), start.len(), now.as_ptr(), now.len())
         })
     }
 

@@ -31,7 +31,9 @@ pub struct Description {
     pub settings: Vec<SettingInfo>,
     pub is_body: bool,
     pub is_self_contained: bool,
+    pub can_replay: bool,
     pub has_snapshots: bool,
+    pub can_rebase: bool,
 }
 
 type Factory = dyn Fn(*mut raw::Call, &[raw::SettingValue], &mut raw::Object) -> bool + Send + Sync;
@@ -107,6 +109,8 @@ impl ModuleType {
             let table = whole.assume_init();
             let description = Description {
                 has_snapshots: table.snapshot.is_some(),
+                can_rebase: table.rebase.is_some(),
+                can_replay: table.flags & raw::REPLAYS != 0,
                 name: table.type_name.lossy().into(),
                 help: table.help.lossy().into(),
                 is_body: table.flags & raw::BODY != 0,
@@ -134,6 +138,7 @@ impl ModuleType {
         module.description = description.unwrap_or(module.description);
         module.table.snapshot = module.has_snapshots.then_some(export::snapshot::<M>);
         module.table.restore = module.has_snapshots.then_some(export::restore::<M>);
+        module.table.rebase = module.can_rebase.then_some(export::rebase::<M>);
         // SAFETY: `Configuration::new` calls it with the arguments of `configure`.
         module.factory = Some(Arc::new(move |call, values, made| unsafe {
             export::configure_with(call, Slice::of(values), made, &configure)
@@ -153,6 +158,7 @@ impl ModuleType {
                 self.table.snapshot.is_some() != self.table.restore.is_some(),
                 "has only one of `snapshot` and `restore`",
             ),
+            (self.can_rebase && !self.has_snapshots, "has `rebase` but no `snapshot`"),
             (self.table.prepare.is_none(), "has no `prepare`"),
             (!self.queries.is_empty() && self.table.query.is_none(), "has query operators but no `query`"),
             (!self.updates.is_empty() && self.table.update.is_none(), "has update operators but no `update`"),

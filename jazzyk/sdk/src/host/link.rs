@@ -10,6 +10,10 @@ pub trait Agent: Send + Sync + 'static {
     fn wake(&self);
     fn now(&self) -> f64;
     fn interrupted(&self) -> bool;
+
+    fn is_replaying(&self) -> bool {
+        false
+    }
 }
 
 #[repr(C)]
@@ -23,6 +27,7 @@ pub fn link<A: Agent>(agent: Arc<A>, max_nesting: usize, tracing: bool) -> Host 
         size: size_of::<raw::Host>(),
         max_nesting,
         tracing,
+        replaying: agent.is_replaying(),
         retain: retain::<A>,
         release: release::<A>,
         print: print::<A>,
