@@ -5,6 +5,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 DATA ?= ../shared/data
 LINTERS := target/tools/linters
 PEERS := target/tools/peers
+GYMNASIUM := target/tools/gymnasium
 
 PREFIX ?= /usr/local
 MODULES := $(notdir $(patsubst %/plugin,%,$(wildcard kr-modules/*/plugin)))
@@ -23,8 +24,8 @@ demo: build
 test: build
 	cargo test $(CARGO_FLAGS)
 
-test-outside: build
-	tests/need ruby libsqlite3-dev valgrind
+test-outside: build $(GYMNASIUM)
+	tests/need ruby libsqlite3-dev valgrind darkplaces-server nexuiz-data python3-enki2 spin
 	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e -- --ignored
 
 test-all: test test-outside
@@ -56,6 +57,9 @@ dist: build
 
 $(LINTERS):
 	.cargo/pip-install $@ ruff==0.17.8 mypy==2.5.0
+
+$(GYMNASIUM):
+	.cargo/pip-install $@ 'gymnasium>=1.4,<2' 'minigrid>=3.3,<4'
 
 $(PEERS):
 	.cargo/pip-install $@ 'clingo>=5.8,<6' 'clipspy>=1,<2'

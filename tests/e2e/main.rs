@@ -1,18 +1,26 @@
 //! End-to-end tests, in one binary to keep link times short.
 
+mod agent_tests;
 mod agents;
 mod asp;
 mod cases;
 mod check;
+mod checkpoint;
 mod clock;
 mod command_line;
 mod conformance;
+mod debug;
 mod docs;
+mod grid;
+mod gymnasium;
 mod io;
+mod jazzbot;
 mod limits;
+mod nexuiz;
 mod plugins;
 mod programs;
 mod public_sets;
+mod replay;
 mod rhai;
 mod scripts;
 mod shortcuts;
@@ -20,3 +28,8 @@ mod socket;
 mod sqlite;
 mod stopping;
 mod templates;
+mod urbi;
+mod urbibot;
+mod verify;
+mod watch;
+mod waypoints;

@@ -1,0 +1,1 @@
+//! `jazzyk test`.

@@ -1,0 +1,1 @@
+//! The debugger, the JSON trace and the profile.

@@ -1,0 +1,1 @@
+//! The Gymnasium bridge and its agents.

@@ -1,0 +1,1 @@
+//! Jazzbot, judged by the game's server.

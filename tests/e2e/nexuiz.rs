@@ -1,0 +1,1 @@
+//! The `nexuiz` module, against the real server.

@@ -1,0 +1,1 @@
+//! Urbibot and its world.

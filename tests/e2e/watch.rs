@@ -1,0 +1,1 @@
+//! Swapping the program in mid-run.
