@@ -2,6 +2,7 @@
 
 mod timers;
 
+use jazzyk_sdk::bytes::damaged;
 use jazzyk_sdk::pattern::{Form, Matcher, Pattern, Purpose};
 use jazzyk_sdk::{
     About, Answers, Call, Error, Formula, Module, Operator, Random, Result, Scope, Settings, Value, Waiting,
@@ -31,9 +32,11 @@ impl Module for Clock {
             Operator::new("chance", "[{ 0.3 }]: true with that probability"),
         ])
         .updates(&[
-            Operator::new("start", "[{ Name, Seconds }]: starts a timer, or starts it again"),
-            Operator::new("cancel", "[{ Name }]: removes the timers that match"),
-        ]);
+            Operator::new("start", "[{ tea, 180 }]: starts a timer of that many seconds, or starts it again"),
+            Operator::new("cancel", "[{ retry(_) }]: removes the timers that match"),
+        ])
+        .replays()
+        .with_snapshots();
 
     type Configuration = ();
     type Handle = Handle;
@@ -72,7 +75,10 @@ impl Module for Clock {
         Ok(Clock { timers: Timers::default() })
     }
 
-    fn cycle(&mut self, _: &[u8], call: &mut Call<'_>) -> Result<()> {
+    fn cycle(&mut self, input: &[u8], call: &mut Call<'_>) -> Result<()> {
+        if !input.is_empty() {
+            return Err(damaged());
+        }
         if self.timers.next_deadline().is_some() {
             self.timers.advance(call.host().now());
         }
@@ -124,6 +130,19 @@ impl Module for Clock {
 
     fn waiting(&mut self, _: &mut Call<'_>) -> Result<Waiting> {
         Ok(self.timers.next_deadline().map_or(Waiting::Nothing, Waiting::Time))
+    }
+
+    fn snapshot(&mut self, _: &mut Call<'_>) -> Result<Vec<u8>> {
+        Ok(self.timers.save())
+    }
+
+    fn restore(&mut self, snapshot: &[u8], call: &mut Call<'_>) -> Result<()> {
+        self.timers = Timers::load(snapshot, call.host().max_nesting())?;
+        Ok(())
+    }
+
+    fn inspect(&mut self, _: &mut Call<'_>) -> Result<String> {
+        Ok(self.timers.describe())
     }
 }
 

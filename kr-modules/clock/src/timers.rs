@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use jazzyk_sdk::Value;
+use jazzyk_sdk::bytes::{Reader, Writer, damaged};
 use jazzyk_sdk::pattern::{Key, Matcher, Pattern};
+use jazzyk_sdk::{Result, Value};
+
+const FORMAT: u64 = 1;
 
 /// Orders timers by deadline, then by when they were started.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,6 +71,52 @@ impl Timers {
         timers.into_iter().map(|timer| &timer.name)
     }
 
+    /// The due timers and then the pending ones, in the order they fall due. Nothing else can be told of
+    /// the past, so it is left out, and equal timers give equal bytes however they came about.
+    pub fn save(&self) -> Vec<u8> {
+        let mut writer = Writer::default();
+        writer.unsigned(FORMAT).count(self.due.len());
+        self.all_due().fold(&mut writer, Writer::value).count(self.pending.len());
+        for (name, deadline) in self.all_pending() {
+            writer.value(name).float(deadline);
+        }
+        writer.finish()
+    }
+
+    pub fn load(bytes: &[u8], nesting: usize) -> Result<Timers> {
+        let (mut reader, mut timers) = (Reader::new(bytes), Timers::default());
+        reader.version(FORMAT)?;
+        for name in reader.values(nesting)? {
+            timers.start(name, 0.0);
+        }
+        timers.advance(0.0);
+        for _ in 0..reader.count()? {
+            match (reader.value(nesting)?, reader.float()?) {
+                (name, deadline) if deadline > 0.0 && deadline.is_finite() => timers.start(name, deadline),
+                _ => return Err(damaged()),
+            }
+        }
+        reader.finish()?;
+        let has_each_once = (timers.due.len() + timers.pending.len()) as u64 == timers.started;
+        if has_each_once { Ok(timers) } else { Err(damaged()) }
+    }
+
+    pub fn describe(&self) -> String {
+        let due = self.all_due().map(|name| format!("{name} is due\n"));
+        let pending = self.all_pending().map(|(name, time)| format!("{name} falls due at {time:?} s\n"));
+        due.chain(pending).collect()
+    }
+
+    fn all_due(&self) -> impl Iterator<Item = &Value> {
+        let mut timers: Vec<&Timer> = self.due.values().collect();
+        timers.sort_unstable_by_key(|timer| timer.turn);
+        timers.into_iter().map(|timer| &timer.name)
+    }
+
+    fn all_pending(&self) -> impl Iterator<Item = (&Value, f64)> {
+        self.schedule.iter().map(|(turn, key)| (&self.pending[key].name, f64::from_bits(turn.deadline_bits)))
+    }
+
     fn remove(&mut self, key: &Key) {
         self.due.remove(key);
         if let Some(timer) = self.pending.remove(key) {
@@ -81,4 +130,45 @@ fn with_prefix<'a>(
     prefix: &Key,
 ) -> impl Iterator<Item = (&'a Key, &'a Timer)> {
     timers.range(prefix..).take_while(move |(key, _)| key.starts_with(prefix))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn timers(starts: &[(&str, f64)], now: f64) -> Timers {
+        let mut timers = Timers::default();
+        starts.iter().for_each(|&(name, deadline)| timers.start(Value::symbol(name), deadline));
+        timers.advance(now);
+        timers
+    }
+
+    #[test]
+    fn equal_timers_give_equal_bytes_whatever_their_past() {
+        let plain = timers(&[("a", 0.0), ("b", 5.0), ("c", 9.0)], 0.0).save();
+        assert_eq!(timers(&[("c", 9.0), ("b", 7.0), ("a", 1.0), ("b", 5.0)], 2.0).save(), plain);
+        assert_ne!(timers(&[("a", 0.0), ("b", 5.0), ("c", 8.0)], 0.0).save(), plain);
+    }
+
+    #[test]
+    fn timers_come_back_in_their_order() {
+        let saved = timers(&[("z", 1.0), ("y", 2.0), ("x", 5.0), ("w", 5.0)], 3.0).save();
+        let mut loaded = Timers::load(&saved, 9).unwrap();
+        assert_eq!(loaded.describe(), "z is due\ny is due\nx falls due at 5.0 s\nw falls due at 5.0 s\n");
+        loaded.start(Value::symbol("v"), 5.0);
+        loaded.advance(5.0);
+        assert_eq!(loaded.describe(), "z is due\ny is due\nx is due\nw is due\nv is due\n");
+    }
+
+    #[test]
+    fn format_1_is_fixed_and_damage_is_refused() {
+        let saved = b"\x01\x01\x06\x01a\0\x01\x06\x01b\0\0\0\0\0\0\0\0\x40";
+        assert_eq!(timers(&[("a", 0.0), ("b", 2.0)], 0.0).save(), saved);
+        assert!((0..saved.len()).all(|size| Timers::load(&saved[..size], 9).is_err()));
+        for (place, byte) in [(0, 2), (9, b'a'), (18, 0xc0)] {
+            let mut bytes = *saved;
+            bytes[place] = byte;
+            assert!(Timers::load(&bytes, 9).is_err(), "byte {place}");
+        }
+    }
 }

@@ -3,6 +3,7 @@
 mod lines;
 mod splitter;
 mod stdin;
+mod stored;
 mod template;
 
 use std::io::IsTerminal;
@@ -15,6 +16,7 @@ use jazzyk_sdk::{
 };
 
 use crate::lines::{Line, unread};
+use crate::stored::Stored;
 use crate::template::Template;
 
 pub struct Io {
@@ -23,8 +25,9 @@ pub struct Io {
     /// Whether `line` has found none in this step.
     starved: bool,
     warned_of_encoding: bool,
-    /// Whether standard output is a terminal. It comes as the first byte of the first step's input.
-    on_terminal: Option<bool>,
+    /// Whether standard output is a terminal. Queries see `on_terminal`, which a step's input sets.
+    found_terminal: bool,
+    on_terminal: bool,
     text: String,
 }
 
@@ -47,16 +50,21 @@ enum Operation {
 impl Module for Io {
     const ABOUT: About = About::new("io", "standard input and output")
         .queries(&[
-            Operator::new("line", "the oldest unread line of standard input"),
-            Operator::new("terminal", "whether standard output is a terminal"),
+            Operator::new("line", "[{ Line }]: the oldest unread line of standard input"),
+            Operator::new("terminal", "[{ }]: whether standard output is a terminal"),
         ])
         .updates(&[
-            Operator::new("print", "writes a line to standard output; $X is the value of X"),
-            Operator::new("log", "writes a line to standard error"),
-            Operator::new("next", "drops the oldest unread line"),
+            Operator::new(
+                "print",
+                "[{ Hello, $Name }]: writes a line to standard output, with the value of Name",
+            ),
+            Operator::new("log", "[{ took $Seconds s }]: writes a line to standard error"),
+            Operator::new("next", "[{ }]: drops the oldest unread line"),
         ])
         .settings(&[Setting::new("max_line", SettingKind::Int, "the most bytes in a line of input")
-            .with_default("16777216")]);
+            .with_default("16777216")])
+        .replays()
+        .with_snapshots();
 
     type Configuration = Configuration;
     type Handle = Handle;
@@ -86,41 +94,49 @@ impl Module for Io {
     }
 
     fn initialize(configuration: &Configuration, call: &mut Call<'_>) -> Result<Io> {
+        let is_replaying = call.host().is_replaying();
+        if is_replaying {
+            // An earlier replay in this process may have left some.
+            unread().replace(&[]);
+        }
         Ok(Io {
             configuration: *configuration,
             host: Arc::new(call.host().clone()),
             starved: false,
             warned_of_encoding: false,
-            on_terminal: None,
+            found_terminal: !is_replaying && std::io::stdout().is_terminal(),
+            on_terminal: false,
             text: String::new(),
         })
     }
 
     fn receive(&mut self, call: &mut Call<'_>) -> Result<()> {
-        if self.on_terminal.is_none() {
-            call.deliver(&[std::io::stdout().is_terminal().into()]);
+        let mut lines = Vec::new();
+        if self.configuration.reads_input {
+            let wanted = unread().room();
+            lines = stdin::read_lines(wanted, self.configuration.max_line).map_err(unreadable)?;
         }
-        if !self.configuration.reads_input {
-            return Ok(());
+        if !lines.is_empty() || self.on_terminal != self.found_terminal {
+            call.deliver(&Stored { on_terminal: self.found_terminal, lines: &lines }.write());
         }
-        let wanted = unread().room();
-        let lines = stdin::read_lines(wanted, self.configuration.max_line).map_err(unreadable)?;
-        call.deliver(&lines);
         Ok(())
     }
 
-    fn cycle(&mut self, mut input: &[u8], _: &mut Call<'_>) -> Result<()> {
-        self.on_terminal.get_or_insert_with(|| input.split_off_first() == Some(&1));
+    fn cycle(&mut self, input: &[u8], _: &mut Call<'_>) -> Result<()> {
+        let mut lines: &[u8] = &[];
+        if !input.is_empty() {
+            Stored { on_terminal: self.on_terminal, lines } = Stored::read(input)?;
+        }
         if self.configuration.reads_input {
             self.starved = false;
-            unread().begin_step(input);
+            unread().begin_step(lines);
         }
         Ok(())
     }
 
     fn query(&mut self, handle: &Handle, arguments: &[&Value], answers: &mut Answers<'_>) -> Result<()> {
         let Operation::Line(pattern) = &handle.0 else {
-            if self.on_terminal == Some(true) {
+            if self.on_terminal {
                 answers.give(&[]);
             }
             return Ok(());
@@ -172,6 +188,34 @@ impl Module for Io {
     fn waiting(&mut self, _: &mut Call<'_>) -> Result<Waiting> {
         let awaits = self.starved && stdin::wake_on_input(&self.host).map_err(unreadable)?;
         Ok(if awaits { Waiting::Input } else { Waiting::Nothing })
+    }
+
+    fn snapshot(&mut self, _: &mut Call<'_>) -> Result<Vec<u8>> {
+        Ok(self.with_unread(|lines| Stored { on_terminal: self.on_terminal, lines }.write()))
+    }
+
+    fn restore(&mut self, snapshot: &[u8], _: &mut Call<'_>) -> Result<()> {
+        let stored = Stored::read(snapshot)?;
+        self.on_terminal = stored.on_terminal;
+        if self.configuration.reads_input {
+            unread().replace(stored.lines);
+        }
+        Ok(())
+    }
+
+    fn inspect(&mut self, _: &mut Call<'_>) -> Result<String> {
+        let describe = |line: &[u8]| match Line::new(&line[..line.len() - 1]) {
+            Line::Text { value, .. } => format!("unread {value}\n"),
+            Line::TooLong => "unread, and too long\n".into(),
+        };
+        Ok(self.with_unread(|lines| lines.split_inclusive(|&byte| byte == b'\n').map(describe).collect()))
+    }
+}
+
+impl Io {
+    /// The lines are no part of an instance that only prints.
+    fn with_unread<T>(&self, look: impl FnOnce(&[u8]) -> T) -> T {
+        if self.configuration.reads_input { look(unread().remaining()) } else { look(&[]) }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::configuration::{Address, Configuration, FORMS, Place};
 use crate::inbox::{Inbox, Status};
 use crate::outbox::{self, Failure, Outbox, stopped_reading};
 use crate::reader::{self, Lines};
-use crate::record::Fault;
+use crate::record::{Fault, Record};
 use crate::transport::{self, GLANCE, Input, Output, Peer};
 
 /// How long a socket stays open for a world that has not closed its side. Closing it under a world
@@ -77,23 +77,26 @@ impl Connection {
     }
 
     pub fn explain(&self, fault: &Fault) -> Error {
-        Error::new(format!("the world at `{}` {}", self.address, fault.deed)).with_fix(&fault.fix)
+        fault.explain(&self.address)
     }
 
-    pub fn explain_loss(&mut self, fault: &Fault, host: &Host) -> Error {
+    /// The records for one step.
+    pub fn take(&mut self, host: &Host) -> String {
+        let Some(mut fault) = self.inbox.take_loss() else { return self.inbox.take() };
         self.is_lost = true;
-        let mut fault = fault.clone();
         if let Some(Peer::Child(child)) = &mut self.peer {
             wait_until(DYING, || child.status().is_some() || host.interrupted());
             fault.deed.extend(child.status().map(|status| format!("; it ended with {status}")));
         }
-        self.explain(&fault)
+        let mut records = String::new();
+        Record::Lost(fault).write(&mut records);
+        records
     }
 
-    /// Holds back an agent that acts faster than its world reads. Gives the fault if the world has stopped.
-    pub fn wait_for_room(&self, host: &Host) -> Result<Option<Fault>> {
-        let has_stalled = self.outbox.drain_to(outbox::BACKLOG, host)? == Some(Failure::Stalled);
-        Ok((has_stalled && self.expects_reading()).then(|| stopped_reading(self.timeout)))
+    /// Holds back an agent that acts faster than its world reads. If the world has stopped, a later step's
+    /// input says so, as a replay must see it too.
+    pub fn wait_for_room(&self, host: &Host) -> Result<()> {
+        self.outbox.drain_to(outbox::BACKLOG, host).map(drop)
     }
 
     /// Sends what is left, and parts from the world.

@@ -73,6 +73,12 @@ impl Inbox {
         records
     }
 
+    /// Why the connection is lost, once the steps have seen all that came before.
+    pub fn take_loss(&self) -> Option<Fault> {
+        let mut queue = self.queue();
+        if queue.sealed.is_empty() { queue.loss.take() } else { None }
+    }
+
     pub fn take_warnings(&self) -> Vec<Fault> {
         std::mem::take(&mut self.queue().warnings)
     }
@@ -110,6 +116,7 @@ struct Queue {
     sealed: VecDeque<String>,
     sealed_bytes: usize,
     open: Option<Batch>,
+    loss: Option<Fault>,
     status: Status,
     is_deaf: bool,
     has_heard: bool,
@@ -126,7 +133,7 @@ struct Batch {
 
 impl Queue {
     fn is_ready(&self) -> bool {
-        !self.sealed.is_empty() || (self.open.is_some() && !self.lockstep)
+        !self.sealed.is_empty() || self.loss.is_some() || (self.open.is_some() && !self.lockstep)
     }
 
     fn is_full(&self) -> bool {
@@ -163,8 +170,7 @@ impl Queue {
             }
             Arrival::Lost(fault) => {
                 self.seal();
-                self.write(&Record::Lost(fault));
-                self.seal();
+                self.loss = Some(fault);
                 self.status = Status::Lost;
             }
         }

@@ -15,21 +15,25 @@ mod senses;
 mod transport;
 mod wire;
 
+use jazzyk_sdk::bytes::damaged;
 use jazzyk_sdk::pattern::{Form, Pattern, Purpose};
 use jazzyk_sdk::{
-    About, Answers, Call, Error, Formula, Module, Operator, Result, Role, Scope, Settings, Value, Waiting,
+    About, Answers, Call, Error, Formula, Host, Module, Operator, Result, Role, Scope, Settings, Value,
+    Waiting,
 };
 
 pub use crate::configuration::Configuration;
 use crate::connection::Connection;
-use crate::record::{Fault, Record};
+use crate::record::Record;
 use crate::senses::{Question, Senses};
 
 /// How long after a step with events a resting agent sees that they are gone: one beat of a body's pace.
 const EVENTS_FADE_SECONDS: f64 = 0.02;
 
 pub struct Socket {
-    connection: Connection,
+    /// A replay has none.
+    connection: Option<Connection>,
+    address: String,
     senses: Senses,
     lockstep: bool,
     has_stepped: bool,
@@ -47,10 +51,15 @@ enum Operation {
 
 impl Module for Socket {
     const ABOUT: About = About::new("socket", "a body in another process, over JSON lines")
-        .queries(&[Operator::new("sense", "the percepts and events that match a term")])
-        .updates(&[Operator::new("act", "sends a term to the world")])
+        .queries(&[Operator::new(
+            "sense",
+            "[{ see(Kind, Distance) }]: the percepts and events that match a term",
+        )])
+        .updates(&[Operator::new("act", "[{ turn(left) }]: sends a term to the world")])
         .settings(configuration::SETTINGS)
-        .body();
+        .body()
+        .replays()
+        .with_snapshots();
 
     type Configuration = Configuration;
     type Handle = Handle;
@@ -74,8 +83,10 @@ impl Module for Socket {
     }
 
     fn initialize(configuration: &Configuration, call: &mut Call<'_>) -> Result<Socket> {
+        let host = call.host();
         Ok(Socket {
-            connection: Connection::open(configuration, call.host())?,
+            connection: (!host.is_replaying()).then(|| Connection::open(configuration, host)).transpose()?,
+            address: configuration.address.as_ref().map_or("?", |address| &address.written).into(),
             senses: Senses::default(),
             lockstep: configuration.lockstep,
             has_stepped: false,
@@ -87,7 +98,11 @@ impl Module for Socket {
 
     fn receive(&mut self, call: &mut Call<'_>) -> Result<()> {
         self.pass_on_warnings(call);
-        call.deliver(self.connection.inbox.take().as_bytes());
+        let records = self.connection.as_mut().map(|connection| connection.take(call.host()));
+        if let Some(records) = records.filter(|records| !records.is_empty()) {
+            call.deliver(&[record::FORMAT]);
+            call.deliver(records.as_bytes());
+        }
         Ok(())
     }
 
@@ -95,10 +110,7 @@ impl Module for Socket {
         self.has_stepped = true;
         self.senses.forget_events();
         self.events_fade_at = None;
-        for line in std::str::from_utf8(input)?.lines() {
-            self.take_in(Record::read(line)?, call)?;
-        }
-        Ok(())
+        Record::read_all(input)?.into_iter().try_for_each(|record| self.take_in(record, call))
     }
 
     fn query(&mut self, handle: &Handle, arguments: &[&Value], answers: &mut Answers<'_>) -> Result<()> {
@@ -114,25 +126,28 @@ impl Module for Socket {
         self.line.clear();
         wire::write_act(&action.build(arguments), &mut self.line)
             .map_err(|error| error.at(action.range.clone()))?;
+        let Some(connection) = &self.connection else { return Ok(()) };
         // A run that is ending waits once, in `finalize`.
         if !is_farewell {
-            self.wait_for_room(call)?;
+            connection.wait_for_room(call.host())?;
         }
-        self.connection.outbox.send(&self.line);
+        connection.outbox.send(&self.line);
         Ok(())
     }
 
     fn end_step(&mut self, call: &mut Call<'_>) -> Result<()> {
-        if std::mem::take(&mut self.owes_done) {
-            self.wait_for_room(call)?;
-            self.connection.outbox.send(b"{\"done\":true}\n");
+        if std::mem::take(&mut self.owes_done)
+            && let Some(connection) = &self.connection
+        {
+            connection.wait_for_room(call.host())?;
+            connection.outbox.send(b"{\"done\":true}\n");
         }
         Ok(())
     }
 
     fn waiting(&mut self, call: &mut Call<'_>) -> Result<Waiting> {
         self.pass_on_warnings(call);
-        Ok(if self.connection.inbox.is_ready() {
+        Ok(if self.connection.as_ref().is_some_and(|connection| connection.inbox.is_ready()) {
             Waiting::Time(0.0)
         } else if self.lockstep || !self.has_stepped {
             Waiting::Hold
@@ -142,45 +157,57 @@ impl Module for Socket {
     }
 
     fn finalize(&mut self, call: &mut Call<'_>) -> Result<()> {
-        self.connection.close(call)
+        self.connection.as_mut().map_or(Ok(()), |connection| connection.close(call))
+    }
+
+    fn snapshot(&mut self, _: &mut Call<'_>) -> Result<Vec<u8>> {
+        Ok(self.senses.save())
+    }
+
+    fn restore(&mut self, snapshot: &[u8], call: &mut Call<'_>) -> Result<()> {
+        self.senses = Senses::load(snapshot, call.host().max_nesting())?;
+        Ok(())
+    }
+
+    fn inspect(&mut self, _: &mut Call<'_>) -> Result<String> {
+        Ok(self.senses.describe())
     }
 }
 
 impl Socket {
     fn take_in(&mut self, record: Record<'_>, call: &mut Call<'_>) -> Result<()> {
         match record {
-            Record::Percepts(json) => self.senses.replace_percepts(wire::read_terms(json)?),
+            Record::Percepts(json) => self.senses.replace_percepts(read_terms(json, call.host())?),
             Record::Events(json) => {
-                self.senses.add_events(wire::read_terms(json)?);
+                self.senses.add_events(read_terms(json, call.host())?);
                 self.events_fade_at =
                     self.senses.has_events().then(|| call.host().now() + EVENTS_FADE_SECONDS);
             }
             Record::Turn => self.owes_done = true,
             Record::End(why) => call.end_run(&why),
-            Record::BadLine(fault) => return Err(self.connection.explain(&fault)),
-            Record::Lost(fault) => return Err(self.lose(&fault, call)),
+            Record::BadLine(fault) => return Err(fault.explain(&self.address)),
+            Record::Lost(fault) => {
+                // Even with `--keep-going`.
+                call.end_run("the connection is lost");
+                return Err(fault.explain(&self.address));
+            }
         }
         Ok(())
     }
 
-    fn wait_for_room(&mut self, call: &mut Call<'_>) -> Result<()> {
-        match self.connection.wait_for_room(call.host())? {
-            Some(fault) => Err(self.lose(&fault, call)),
-            None => Ok(()),
-        }
-    }
-
-    /// Ends the run, even with `--keep-going`.
-    fn lose(&mut self, fault: &Fault, call: &mut Call<'_>) -> Error {
-        call.end_run("the connection is lost");
-        self.connection.explain_loss(fault, call.host())
-    }
-
     fn pass_on_warnings(&self, call: &mut Call<'_>) {
-        for fault in self.connection.inbox.take_warnings() {
-            call.warn(self.connection.explain(&fault));
+        for fault in self.connection.iter().flat_map(|connection| connection.inbox.take_warnings()) {
+            call.warn(fault.explain(&self.address));
         }
     }
+}
+
+/// What comes from a world has been checked on arrival, but a recording may be damaged.
+fn read_terms(json: &str, host: &Host) -> Result<Vec<Value>> {
+    if host.is_replaying() {
+        message::terms("percepts", json, host.max_nesting()).map_err(|_| damaged())?;
+    }
+    wire::read_terms(json)
 }
 
 fn named_term(formula: &Formula<'_>, purpose: Purpose, scope: &mut Scope<'_>) -> Result<Pattern> {

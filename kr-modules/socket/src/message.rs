@@ -62,7 +62,8 @@ fn misshapen(what: &str, json: &str) -> Fault {
     Fault::new(format!("sent {what}: {}", excerpt(json.as_bytes())), SHAPE)
 }
 
-fn terms(key: &str, json: &str, max_nesting: usize) -> Result<String, Fault> {
+/// Gives `json` back if it is an array of terms.
+pub fn terms(key: &str, json: &str, max_nesting: usize) -> Result<String, Fault> {
     let terms: Vec<&RawValue> =
         serde_json::from_str(json).map_err(|_| misshapen(&format!("`{key}` that are not an array"), json))?;
     for term in terms.into_iter().map(RawValue::get) {

@@ -1,6 +1,10 @@
-//! A step's input as the host sees it, and may record it: lines of a letter and some JSON.
+//! A step's input as the host sees it, and may record it: the format's version, then lines of a letter
+//! and some JSON. A step with nothing new gets no bytes at all.
 
+use jazzyk_sdk::bytes::{Reader, damaged};
 use jazzyk_sdk::{Error, Result};
+
+pub const FORMAT: u8 = 1;
 
 /// Something that the world did wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,6 +17,10 @@ pub struct Fault {
 impl Fault {
     pub fn new(deed: impl Into<String>, fix: impl Into<String>) -> Fault {
         Fault { deed: deed.into(), fix: fix.into() }
+    }
+
+    pub fn explain(&self, address: &str) -> Error {
+        Error::new(format!("the world at `{address}` {}", self.deed)).with_fix(&self.fix)
     }
 }
 
@@ -44,16 +52,53 @@ impl<'a> Record<'a> {
         block.push('\n');
     }
 
-    pub fn read(line: &'a str) -> Result<Record<'a>> {
-        let fault = |json| serde_json::from_str(json).map(|(deed, fix)| Fault { deed, fix });
-        Ok(match line.split_at_checked(1) {
-            Some(("P", terms)) => Record::Percepts(terms),
-            Some(("E", terms)) => Record::Events(terms),
-            Some(("T", "")) => Record::Turn,
-            Some(("Z", json)) => Record::End(serde_json::from_str(json)?),
-            Some(("B", json)) => Record::BadLine(fault(json)?),
-            Some(("L", json)) => Record::Lost(fault(json)?),
-            _ => return Err(Error::new("this step's input does not come from a socket module")),
+    pub fn read_all(block: &'a [u8]) -> Result<Vec<Record<'a>>> {
+        let Some((_, lines)) = block.split_first() else { return Ok(Vec::new()) };
+        Reader::new(&block[..1]).version(FORMAT.into())?;
+        let lines = str::from_utf8(lines).map_err(|_| damaged())?.split_inclusive('\n');
+        lines.map(|line| line.strip_suffix('\n').and_then(Record::read).ok_or_else(damaged)).collect()
+    }
+
+    fn read(line: &'a str) -> Option<Record<'a>> {
+        let fault = |json| serde_json::from_str(json).ok().map(|(deed, fix)| Fault { deed, fix });
+        Some(match line.split_at_checked(1)? {
+            ("P", terms) => Record::Percepts(terms),
+            ("E", terms) => Record::Events(terms),
+            ("T", "") => Record::Turn,
+            ("Z", json) => Record::End(serde_json::from_str(json).ok()?),
+            ("B", json) => Record::BadLine(fault(json)?),
+            ("L", json) => Record::Lost(fault(json)?),
+            _ => return None,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn format_1_is_fixed() {
+        let block = "\x01P[[\"a\"]]\nE[]\nT\nZ\"won\"\nB[\"b\",\"\"]\nL[\"l\",\"f\"]\n";
+        let records = [
+            Record::Percepts("[[\"a\"]]"),
+            Record::Events("[]"),
+            Record::Turn,
+            Record::End("won".into()),
+            Record::BadLine(Fault::new("b", "")),
+            Record::Lost(Fault::new("l", "f")),
+        ];
+        assert_eq!(Record::read_all(block.as_bytes()).unwrap(), records);
+        let mut written = char::from(FORMAT).to_string();
+        records.iter().for_each(|record| record.write(&mut written));
+        assert_eq!(written, block);
+    }
+
+    #[test]
+    fn damage_and_newer_formats_are_refused() {
+        for block in [&b"\0T\n"[..], b"\x01T", b"\x01Q\n", b"\x01Z3\n", b"\x01P\xff\n", b"\x01\n"] {
+            assert_eq!(Record::read_all(block), Err(damaged()), "{block:?}");
+        }
+        assert!(Record::read_all(b"\x02T\n").unwrap_err().cause().contains("format 2"));
     }
 }

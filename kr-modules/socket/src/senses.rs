@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
+use jazzyk_sdk::bytes::{Reader, Writer, damaged};
 use jazzyk_sdk::pattern::{Form, Key, Matcher, Pattern};
-use jazzyk_sdk::{Answers, Text, Value};
+use jazzyk_sdk::{Answers, Result, Text, Value};
 
 use crate::wire::{as_sensed, from_string};
+
+const FORMAT: u64 = 1;
 
 /// An index costs several searches to build, so terms get one only when they are many and much asked.
 const FEW_TERMS: usize = 16;
@@ -193,6 +196,36 @@ impl Senses {
         !self.events.values.is_empty()
     }
 
+    /// The events that came before the percepts, the percepts, and the other events.
+    fn in_order(&self) -> [&[Value]; 3] {
+        let early = if self.percepts.values.is_empty() { 0 } else { self.early_events };
+        let (before, after) = self.events.values.split_at(early);
+        [before, &self.percepts.values, after]
+    }
+
+    pub fn save(&self) -> Vec<u8> {
+        let mut writer = Writer::default();
+        self.in_order().into_iter().fold(writer.unsigned(FORMAT), Writer::values);
+        writer.finish()
+    }
+
+    pub fn load(bytes: &[u8], nesting: usize) -> Result<Senses> {
+        let (mut reader, mut senses) = (Reader::new(bytes), Senses::default());
+        reader.version(FORMAT)?;
+        senses.add_events(reader.values(nesting)?);
+        senses.replace_percepts(reader.values(nesting)?);
+        senses.add_events(reader.values(nesting)?);
+        reader.finish()?;
+        let has_only_terms =
+            senses.in_order().into_iter().flatten().all(|value| matches!(value, Value::Term(_)));
+        if has_only_terms { Ok(senses) } else { Err(damaged()) }
+    }
+
+    pub fn describe(&self) -> String {
+        let kinds = ["event", "percept", "event"].into_iter().zip(self.in_order());
+        kinds.flat_map(|(kind, terms)| terms.iter().map(move |term| format!("{kind} {term}\n"))).collect()
+    }
+
     /// Percepts are a state, so they give each answer once. Each event gives its own.
     pub fn answer(&mut self, question: &Question, arguments: &[&Value], answers: &mut Answers<'_>) {
         let sensed: Vec<Value> =
@@ -222,5 +255,20 @@ impl Senses {
                 return;
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn format_1_is_fixed_and_damage_is_refused() {
+        let saved = b"\x01\x01\x06\x01a\0\x01\x06\x01p\x01\x02\x06\x01\x06\x01b\0";
+        let senses = Senses::load(saved, 9).unwrap();
+        assert_eq!(senses.describe(), "event a\npercept p(3)\nevent b\n");
+        assert_eq!(senses.save(), saved);
+        assert!((0..saved.len()).all(|size| Senses::load(&saved[..size], 9).is_err()));
+        assert!(Senses::load(b"\x01\0\x01\x01\0", 9).is_err());
     }
 }
