@@ -1,0 +1,354 @@
+//! Shortest ways: A*, which jumps along straight runs where every move costs its length.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::f64::consts::SQRT_2;
+
+use jazzyk_sdk::{Error, Result};
+
+use crate::geometry::{CORNERS, Point, Rectangle, SIDES, point};
+use crate::map::{KINDS, Kind, Kinds, Map, UNKNOWN, check_size};
+
+/// Whole costs make equal ways tie exactly. The ratio of these is √2 to twelve digits.
+const STRAIGHT: u64 = 470_832;
+const DIAGONAL: u64 = 665_857;
+
+/// Without a bound, a short way across a wide plain would scan the whole plain.
+const LONGEST_JUMP: i32 = 64;
+
+/// How many times its length a move into a cell counts.
+pub type Factor = u16;
+pub const BARRED: Factor = Factor::MAX;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Clearance {
+    pub radius: f64,
+    pub factor: Factor,
+}
+
+pub struct Rules {
+    pub has_diagonals: bool,
+    pub factors: [Factor; KINDS],
+    pub solid: Kinds,
+    pub clearances: Vec<Clearance>,
+    pub longest: f64,
+}
+
+impl Rules {
+    #[inline]
+    pub fn may_cross(&self, kind: Kind) -> bool {
+        self.factors[usize::from(kind)] != BARRED
+    }
+
+    fn may_end_on(&self, kind: Kind) -> bool {
+        self.may_cross(kind) || (kind != UNKNOWN && !self.solid.has(kind))
+    }
+}
+
+pub enum Target {
+    Cell(Point),
+    Kinds(Box<Kinds>),
+    Frontier,
+    Hidden { watcher: Point, range: f64 },
+}
+
+#[derive(Debug)]
+pub struct Way {
+    /// From the start to the target.
+    pub cells: Vec<Point>,
+    pub length: f64,
+}
+
+pub fn find(
+    map: &Map,
+    rules: &Rules,
+    start: Point,
+    target: &Target,
+    interrupted: impl Fn() -> bool,
+) -> Result<Option<Way>> {
+    let names = |kind| matches!(target, Target::Kinds(kinds) if kinds.has(kind));
+    let is_possible = (rules.may_end_on(map.get(start)) || names(map.get(start)))
+        && match target {
+            Target::Cell(goal) => rules.may_end_on(map.get(*goal)),
+            Target::Kinds(kinds) => kinds.iter().any(|kind| kind == UNKNOWN || map.count(kind) > 0),
+            Target::Frontier | Target::Hidden { .. } => true,
+        };
+    if !is_possible {
+        return Ok(None);
+    }
+    let window = window(map, rules, start, target)?;
+    let goal = if let Target::Cell(goal) = target { Some(*goal) } else { None };
+    let is_uniform = rules.clearances.is_empty() && rules.factors.iter().all(|&f| f == 1 || f == BARRED);
+    let search = Search {
+        map,
+        rules,
+        start,
+        target,
+        goal,
+        window,
+        jumps: is_uniform && rules.has_diagonals && goal.is_some(),
+        nodes: Nodes::new(window.area() as usize),
+        open: BinaryHeap::new(),
+    };
+    // A length that an earlier query gave must not fail its own `within` by a rounding.
+    Ok(search.run(interrupted)?.filter(|way| way.length <= rules.longest * (1.0 + 1e-12)))
+}
+
+/// A rectangle that holds a best way, if there is one. All cells beyond its margin are alike, so a way that
+/// left it could be pressed onto its edge and be no longer.
+fn window(map: &Map, rules: &Rules, start: Point, target: &Target) -> Result<Rectangle> {
+    let mut window = map.bounds().map_or(Rectangle::of(start), |bounds| bounds.union(Rectangle::of(start)));
+    if rules.may_cross(UNKNOWN) {
+        window = match *target {
+            Target::Cell(goal) => window.union(Rectangle::of(goal)),
+            Target::Hidden { watcher, range } if start.is_within(range, watcher) => {
+                window.union(Rectangle::round_disc(watcher, range))
+            }
+            _ => window,
+        };
+    }
+    if rules.may_cross(UNKNOWN) || matches!(target, Target::Kinds(kinds) if kinds.has(UNKNOWN)) {
+        let margin = 1 + rules.clearances.iter().map(|clearance| clearance.radius as i32).max().unwrap_or(0);
+        window = window.widened(margin, margin);
+    }
+    let limits = [Rectangle::WORLD, Rectangle::round_disc(start, rules.longest + 1.0)];
+    let window = limits.into_iter().fold(window, |window, limit| window.overlap(limit).unwrap_or(window));
+    check_size("the search", window, map.max_cells())
+        .map_err(|error| error.with_fix("add the option `within(D)`, or raise the setting `max_cells`"))?;
+    Ok(window)
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    cost: u64,
+    /// An index into the window.
+    parent: u32,
+    /// 0 until it has been worked out.
+    factor: Factor,
+}
+
+/// A node for each cell of the window, made a page at a time: a short search costs little on a large map.
+struct Nodes {
+    /// One more than where each page is in `made`, or 0.
+    pages: Vec<u32>,
+    made: Vec<[Node; Nodes::PAGE]>,
+}
+
+impl Nodes {
+    const PAGE: usize = 16;
+
+    fn new(cells: usize) -> Nodes {
+        Nodes { pages: vec![0; cells.div_ceil(Nodes::PAGE)], made: Vec::new() }
+    }
+
+    #[inline]
+    fn at(&mut self, index: usize) -> &mut Node {
+        let page = &mut self.pages[index / Nodes::PAGE];
+        if *page == 0 {
+            self.made.push([Node { cost: u64::MAX, parent: 0, factor: 0 }; Nodes::PAGE]);
+            *page = self.made.len() as u32;
+        }
+        &mut self.made[*page as usize - 1][index % Nodes::PAGE]
+    }
+}
+
+struct Search<'a> {
+    map: &'a Map,
+    rules: &'a Rules,
+    start: Point,
+    target: &'a Target,
+    goal: Option<Point>,
+    window: Rectangle,
+    jumps: bool,
+    nodes: Nodes,
+    /// The least estimate of the whole way first; of equal ones, the farthest along.
+    open: BinaryHeap<(Reverse<u64>, u64, Reverse<u32>)>,
+}
+
+impl Search<'_> {
+    fn run(mut self, interrupted: impl Fn() -> bool) -> Result<Option<Way>> {
+        let most = ((self.rules.longest + 1.0) * STRAIGHT as f64) as u64;
+        self.reach(self.start, self.start, 0);
+        while let Some((Reverse(estimate), cost, Reverse(index))) = self.open.pop()
+            && estimate <= most
+        {
+            if interrupted() {
+                return Err(Error::interrupted());
+            }
+            let node = *self.nodes.at(index as usize);
+            if node.cost < cost {
+                continue;
+            }
+            let cell = self.window.cell(index as usize);
+            if self.is_target(cell) {
+                return Ok(Some(self.way_to(cell)));
+            }
+            if self.jumps {
+                self.jump_from(cell, self.window.cell(node.parent as usize).direction_to(cell), cost);
+            } else {
+                self.step_from(cell, cost);
+            }
+        }
+        Ok(None)
+    }
+
+    fn reach(&mut self, cell: Point, parent: Point, cost: u64) {
+        let index = self.window.index(cell);
+        let node = self.nodes.at(index);
+        if cost < node.cost {
+            (node.cost, node.parent) = (cost, self.window.index(parent) as u32);
+            let rest = self.goal.map_or(0, |goal| self.cost_in_the_open(cell, goal));
+            self.open.push((Reverse(cost + rest), cost, Reverse(index as u32)));
+        }
+    }
+
+    fn cost_in_the_open(&self, from: Point, to: Point) -> u64 {
+        let (x, y) = (u64::from(from.x.abs_diff(to.x)), u64::from(from.y.abs_diff(to.y)));
+        let diagonals = if self.rules.has_diagonals { x.min(y) } else { 0 };
+        diagonals * DIAGONAL + (x + y - 2 * diagonals) * STRAIGHT
+    }
+
+    fn is_target(&self, cell: Point) -> bool {
+        let kind = self.map.get(cell);
+        match self.target {
+            Target::Cell(goal) => cell == *goal,
+            Target::Kinds(kinds) => kinds.has(kind),
+            Target::Frontier => self.rules.may_cross(kind) && self.map.is_frontier(cell),
+            Target::Hidden { watcher, range } => {
+                self.rules.may_cross(kind)
+                    && !(cell.is_within(*range, *watcher)
+                        && self.map.has_sight(*watcher, cell, &self.rules.solid))
+            }
+        }
+    }
+
+    fn step_from(&mut self, cell: Point, cost: u64) {
+        let corners = if self.rules.has_diagonals { &CORNERS[..] } else { &[] };
+        let crossable = SIDES.map(|side| {
+            self.factor(cell + side) != BARRED && self.rules.may_cross(self.map.get(cell + side))
+        });
+        let clear_corners =
+            corners.iter().enumerate().filter(|(i, _)| crossable[*i] && crossable[(i + 1) % 4]);
+        for &direction in SIDES.iter().chain(clear_corners.map(|(_, corner)| corner)) {
+            let factor = self.factor(cell + direction);
+            if factor != BARRED {
+                let length = if direction.is_diagonal() { DIAGONAL } else { STRAIGHT };
+                self.reach(cell + direction, cell, cost + length * u64::from(factor));
+            }
+        }
+    }
+
+    fn factor(&mut self, cell: Point) -> Factor {
+        if !self.window.contains(cell) {
+            return BARRED;
+        }
+        let own = match self.rules.factors[usize::from(self.map.get(cell))] {
+            BARRED if self.is_target(cell) => 1,
+            factor => factor,
+        };
+        if own == BARRED || self.rules.clearances.is_empty() {
+            return own;
+        }
+        let index = self.window.index(cell);
+        if self.nodes.at(index).factor == 0 {
+            let broken = self.rules.clearances.iter().filter(|clearance| self.breaks(cell, clearance));
+            self.nodes.at(index).factor = broken.map(|clearance| clearance.factor).fold(own, Factor::max);
+        }
+        self.nodes.at(index).factor
+    }
+
+    fn breaks(&self, cell: Point, &Clearance { radius, factor }: &Clearance) -> bool {
+        let is_near = |other: Point| cell.is_within(radius, other);
+        let is_excused = factor == BARRED && (is_near(self.start) || self.goal.is_some_and(is_near));
+        let mut around = Rectangle::round_disc(cell, radius).cells();
+        !is_excused && around.any(|other| self.rules.solid.has(self.map.get(other)) && is_near(other))
+    }
+
+    /// Jump point search (Harabor and Grastien), in its form that cuts no corners. Of equal ways it
+    /// follows those that go diagonally first, which turn only at the corner of an obstacle.
+    fn jump_from(&mut self, cell: Point, heading: Point, cost: u64) {
+        let leap = |search: &mut Self, direction| {
+            if let Some(landing) = search.jump(cell, direction) {
+                search.reach(landing, cell, cost + search.cost_in_the_open(cell, landing));
+            }
+        };
+        if cell == self.start {
+            SIDES.into_iter().chain(CORNERS).for_each(|direction| leap(self, direction));
+        } else if heading.is_diagonal() {
+            for direction in [point(heading.x, 0), point(0, heading.y), heading] {
+                leap(self, direction);
+            }
+        } else {
+            leap(self, heading);
+            for side in beside(heading) {
+                if self.is_open(cell + side) && !self.is_open(cell + side - heading) {
+                    leap(self, side);
+                    leap(self, side + heading);
+                }
+            }
+        }
+    }
+
+    /// The next cell in `direction` at which a best way may turn.
+    fn jump(&self, mut cell: Point, direction: Point) -> Option<Point> {
+        if !direction.is_diagonal() {
+            return self.jump_straight(cell, direction);
+        }
+        let parts = [point(direction.x, 0), point(0, direction.y)];
+        for _ in 0..LONGEST_JUMP {
+            if !(self.is_open(cell + direction) && parts.iter().all(|&part| self.is_open(cell + part))) {
+                return None;
+            }
+            cell = cell + direction;
+            if Some(cell) == self.goal || parts.iter().any(|&part| self.jump_straight(cell, part).is_some()) {
+                break;
+            }
+        }
+        Some(cell)
+    }
+
+    fn jump_straight(&self, mut cell: Point, direction: Point) -> Option<Point> {
+        let sides = beside(direction);
+        let mut were_open = sides.map(|side| self.is_open(cell + side));
+        for _ in 0..LONGEST_JUMP {
+            cell = cell + direction;
+            if !self.is_open(cell) {
+                return None;
+            }
+            let are_open = sides.map(|side| self.is_open(cell + side));
+            if Some(cell) == self.goal || (are_open[0] && !were_open[0]) || (are_open[1] && !were_open[1]) {
+                break;
+            }
+            were_open = are_open;
+        }
+        Some(cell)
+    }
+
+    /// The ends count as open: a way that cut the corner of one would not be the shortest.
+    #[inline]
+    fn is_open(&self, cell: Point) -> bool {
+        self.window.contains(cell)
+            && (self.rules.may_cross(self.map.get(cell)) || Some(cell) == self.goal || cell == self.start)
+    }
+
+    fn way_to(&mut self, end: Point) -> Way {
+        let (mut cells, mut cell) = (vec![end], end);
+        let (mut straight, mut diagonal) = (0, 0);
+        while cell != self.start {
+            let parent = self.window.cell(self.nodes.at(self.window.index(cell)).parent as usize);
+            while cell != parent {
+                let back = cell.direction_to(parent);
+                *(if back.is_diagonal() { &mut diagonal } else { &mut straight }) +=
+                    u64::from(self.factor(cell));
+                cell = cell + back;
+                cells.push(cell);
+            }
+        }
+        cells.reverse();
+        Way { cells, length: straight as f64 + diagonal as f64 * SQRT_2 }
+    }
+}
+
+fn beside(direction: Point) -> [Point; 2] {
+    [point(direction.y, direction.x), point(-direction.y, -direction.x)]
+}
