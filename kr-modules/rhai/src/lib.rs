@@ -27,9 +27,16 @@ pub struct Rhai(run::Instance);
 
 impl Module for Rhai {
     const ABOUT: About = About::new("rhai", "Variables and functions in the Rhai scripting language")
-        .queries(&[Operator::new("query", "runs a script that changes nothing, and binds what it assigns")])
-        .updates(&[Operator::new("update", "runs a script, and keeps its top-level variables and functions")])
+        .queries(&[Operator::new(
+            "query",
+            "[{ X = 6 * 7 }]: runs a script that changes nothing, and binds what it assigns",
+        )])
+        .updates(&[Operator::new(
+            "update",
+            "[{ let visits = 1; }]: runs a script, and keeps its top-level variables and functions",
+        )])
         .self_contained()
+        .with_rebase()
         .settings(&[
             Setting::new("file", SettingKind::String, "a script to run before the first notification"),
             Setting::new(
@@ -90,5 +97,21 @@ impl Module for Rhai {
     #[inline]
     fn update(&mut self, handle: &Handle, arguments: &[&Value], call: &mut Call<'_>) -> Result<()> {
         self.0.update(handle, arguments, call)
+    }
+
+    fn snapshot(&mut self, _: &mut Call<'_>) -> Result<Vec<u8>> {
+        self.0.snapshot()
+    }
+
+    fn restore(&mut self, snapshot: &[u8], _: &mut Call<'_>) -> Result<()> {
+        self.0.restore(snapshot)
+    }
+
+    fn rebase(&mut self, start: &[u8], now: &[u8], _: &mut Call<'_>) -> Result<()> {
+        self.0.rebase(start, now)
+    }
+
+    fn inspect(&mut self, _: &mut Call<'_>) -> Result<String> {
+        Ok(self.0.inspect())
     }
 }

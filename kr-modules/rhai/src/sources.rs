@@ -58,7 +58,7 @@ impl<'a> Layout<'a> {
         Layout { text, start, lines, characters }
     }
 
-    fn offset(&self, position: Position) -> usize {
+    pub fn offset(&self, position: Position) -> usize {
         let line = self.lines.get(position.line().unwrap_or(1) - 1).copied().unwrap_or(self.text.len());
         let index = line + position.position().unwrap_or(1) - 1;
         if self.characters.is_empty() {

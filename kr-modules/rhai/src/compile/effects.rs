@@ -76,6 +76,8 @@ impl Effects {
 /// What all of a module's texts say, gathered before any is compiled.
 #[derive(Default)]
 pub struct Survey {
+    /// The numbers that an earlier graph gave, which prepared formulas hold.
+    pub ids: HashMap<Name, u32>,
     bodies: Vec<(Name, Mentions)>,
     variables: HashSet<Name>,
     captured: HashSet<Name>,
@@ -113,7 +115,7 @@ impl Survey {
 }
 
 pub struct Graph {
-    ids: HashMap<Name, u32>,
+    pub ids: HashMap<Name, u32>,
     captured: HashSet<Name>,
     fields: HashSet<Name>,
     /// Each function's index in `effects`.
@@ -128,17 +130,20 @@ pub struct Graph {
 const ANY_POINTER: usize = 0;
 
 impl Graph {
-    pub fn new(survey: Survey, declared: &Declared) -> Graph {
-        let Survey { bodies, variables, captured, pointers, fields, points_anywhere, has_chance, is_partial } =
-            survey;
-        let mut ids: HashMap<_, _> =
-            declared.variables.iter().map(|(name, slot)| (name.clone(), slot.number)).collect();
-        for name in &captured {
+    pub fn new(survey: &Survey, declared: &Declared) -> Graph {
+        let Survey { bodies, variables, pointers, .. } = survey;
+        let Survey { points_anywhere, has_chance, is_partial, .. } = *survey;
+        let (mut ids, captured, fields) =
+            (survey.ids.clone(), survey.captured.clone(), survey.fields.clone());
+        if ids.is_empty() {
+            ids.extend(declared.variables.iter().map(|(name, slot)| (name.clone(), slot.number)));
+        }
+        for name in declared.variables.keys().chain(&captured) {
             let next = ids.len() as u32;
             ids.entry(name.clone()).or_insert(next);
         }
         let mut functions = HashMap::new();
-        for (name, _) in &bodies {
+        for (name, _) in bodies {
             let next = functions.len() + 1;
             functions.entry(name.clone()).or_insert(next);
         }
@@ -154,7 +159,7 @@ impl Graph {
                 callers[index].push(ANY_POINTER);
             }
         }
-        for (name, mentions) in &bodies {
+        for (name, mentions) in bodies {
             let index = graph.functions[name];
             effects[index].absorb(&graph.own_effects(mentions));
             effects[index].uses_this |= mentions.uses_this;
@@ -227,7 +232,7 @@ fn spread(effects: &mut [Effects], callers: &[Vec<usize>]) {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Slot;
+    use super::super::Declaration;
     use super::*;
 
     /// The effects of `formula` beside `script`, where the slots are `a`, `b` and `c`.
@@ -236,12 +241,14 @@ mod tests {
         parser.set_optimization_level(rhai::OptimizationLevel::None);
         let (mut survey, mut declared) = (Survey::default(), Declared::default());
         for (name, number) in ["a", "b", "c"].into_iter().zip(0..) {
-            declared.variables.insert(name.into(), Slot { number, is_always_constant: false });
+            let variable =
+                Declaration { name: name.into(), number, is_always_constant: false, is_ever_constant: false };
+            declared.variables.insert(name.into(), variable);
         }
         let formula = parser.compile(formula).unwrap();
         survey.add(&parser.compile(script).unwrap());
         survey.add(&formula);
-        let effects = Graph::new(survey, &declared).effects_of(&Mentions::of(formula.statements()));
+        let effects = Graph::new(&survey, &declared).effects_of(&Mentions::of(formula.statements()));
         (effects.touches, effects.is_random)
     }
 

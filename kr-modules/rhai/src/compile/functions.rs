@@ -4,18 +4,27 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use jazzyk_sdk::Result;
+use jazzyk_sdk::{Error, Result};
 use rhai::{AST, ASTNode, Dynamic, Engine, Expr, FnPtr, Module, Position, ScriptFuncDef, Stmt, StmtBlock};
 
+use super::identity::{Key, digest, excerpt};
 use super::names::Frame;
 use super::{Compiler, Effects, Name};
 use crate::run::{Hook, Variable};
 
+#[derive(Clone)]
 pub struct Function {
     pub definition: Arc<ScriptFuncDef>,
-    /// A later function with the same signature replaces this one.
+    /// A later function with the same signature replaces this one. Snapshots keep those of named functions;
+    /// a closure's is its name.
     pub signature: Name,
-    pub effects: Arc<Effects>,
+    pub key: Key,
+    /// Of a whole closure, or of a function's body.
+    pub text: Name,
+    /// How many of its parameters are captured variables.
+    pub captures: usize,
+    pub(super) surveyed_as: Name,
+    pub(super) effects: Arc<Effects>,
     /// Whether it stays in the instance. A query's named functions do not.
     pub is_kept: bool,
 }
@@ -121,8 +130,16 @@ impl<'a> Compiler<'a, '_> {
         definitions.sort_by_key(|definition| definition.body.start_position());
         for original in definitions {
             let position = original.body.start_position();
+            if !self.is_query && self.module.declared.too_late.contains(&original.name) {
+                let name = &original.name;
+                return Err(Error::new(format!(
+                    "the formulas that are running rely on another kind of `{name}`"
+                ))
+                .with_fix("give the function a new name, or start afresh")
+                .at(self.layout.range(position)));
+            }
             let (definition, _) = self.function(original, Frame::function(), &original.params, position)?;
-            self.keep(definition, &original.name, !self.is_query);
+            self.keep(definition, &original.name, position, 0);
         }
         Ok(())
     }
@@ -141,7 +158,7 @@ impl<'a> Compiler<'a, '_> {
         definition.params =
             captures.iter().map(|variable| &variable.name).chain(parameters).cloned().collect();
         let pointer = FnPtr::new(definition.name.clone()).expect("the name is an identifier");
-        self.keep(definition, &name, true);
+        self.keep(definition, &name, position, captures.len());
         let site = self.layout.site(position);
         Ok(Some(if captures.is_empty() {
             Expr::DynamicConstant(Box::new(pointer.into()), site)
@@ -172,10 +189,29 @@ impl<'a> Compiler<'a, '_> {
         Ok((self.maker().with_body(original, body), captures))
     }
 
-    fn keep(&mut self, definition: ScriptFuncDef, surveyed_as: &Name, is_kept: bool) {
+    fn keep(&mut self, definition: ScriptFuncDef, surveyed_as: &Name, position: Position, captures: usize) {
         let ScriptFuncDef { name, params, this_type, .. } = &definition;
-        let signature = format!("{this_type:?}.{name}/{}", params.len()).into();
-        let effects = self.graph.of_function(surveyed_as);
-        self.functions.push(Function { definition: definition.into(), signature, effects, is_kept });
+        let is_closure = is_anonymous(surveyed_as);
+        let signature: Name = match this_type {
+            _ if is_closure => name.clone(),
+            Some(owner) => format!("{owner}.{name}/{}", params.len()).into(),
+            None => format!("{name}/{}", params.len()).into(),
+        };
+        let text = excerpt(&self.layout.text[self.layout.offset(position)..]);
+        let title = if is_closure { "" } else { signature.as_str() };
+        let code = digest([title, &text].into_iter().chain(params.iter().map(Name::as_str)));
+        let formula = *self.digest.get_or_insert_with(|| digest([self.layout.text]));
+        let copies = self.copies.entry(code).or_default();
+        let place = formula.wrapping_add(std::mem::replace(copies, *copies + 1));
+        self.functions.push(Function {
+            definition: definition.into(),
+            signature,
+            key: Key { code, place },
+            text: text.into(),
+            captures,
+            surveyed_as: surveyed_as.clone(),
+            effects: self.graph.of_function(surveyed_as),
+            is_kept: is_closure || !self.is_query,
+        });
     }
 }

@@ -1,29 +1,35 @@
 //! From a formula's text to a handle.
 
 mod chains;
+mod declared;
 mod effects;
 mod expressions;
 mod functions;
+mod identity;
 mod mentions;
 mod names;
 mod statements;
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jazzyk_sdk::{Call, Error, Formula, Origin, Result, Role, Scope, Settings};
-use rhai::{AST, ASTFlags, Engine, Expr, ImmutableString, Module, OptimizationLevel, Position, Stmt};
+use rhai::{AST, Engine, Expr, ImmutableString, Module, OptimizationLevel, Position};
 
+pub use declared::Declaration;
 pub use effects::Effects;
-pub use functions::is_closure;
+pub use functions::{Function, is_closure};
+pub use identity::{Catalogue, Key, Known};
 
 use crate::direct::{Condition, Program, Refusal};
 use crate::explain;
 use crate::limits::Limits;
 use crate::sources::{Layout, Sources};
+use declared::Declared;
 use effects::{Graph, Survey};
-use functions::{Function, FunctionMaker};
+use functions::FunctionMaker;
 use mentions::Mentions;
 use names::Frame;
 
@@ -41,7 +47,7 @@ pub struct Handle {
     pub(crate) inputs: Box<[Name]>,
     /// Each with the site of its first assignment.
     pub(crate) outputs: Box<[(Name, Position)]>,
-    pub(crate) functions: Box<[Function]>,
+    pub(crate) functions: Arc<[Function]>,
     /// The functions that a query defines for itself.
     pub(crate) helpers: Option<Arc<Module>>,
     pub(crate) is_query: bool,
@@ -66,11 +72,25 @@ pub struct Configuration {
 
 /// Instances need the workshop only to place an error, and for a formula's first `Handle::stages`.
 #[derive(Clone)]
-pub struct Shared(Arc<Mutex<Workshop>>);
+pub struct Shared(Arc<(AtomicU32, Mutex<Workshop>)>);
 
 impl Shared {
     pub fn with<T>(&self, action: impl FnOnce(&mut Workshop) -> T) -> T {
-        action(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        action(&mut self.0.1.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// How many formulas were surveyed late: after the first was prepared.
+    #[inline(always)]
+    pub fn edition(&self) -> u32 {
+        self.0.0.load(Ordering::Acquire)
+    }
+
+    /// It may have come to do more, through a function that a late formula defines anew.
+    pub fn effects_of(&self, function: &Function) -> Arc<Effects> {
+        if self.edition() == 0 {
+            return function.effects.clone();
+        }
+        self.with(|workshop| workshop.graph().of_function(&function.surveyed_as))
     }
 }
 
@@ -78,6 +98,7 @@ impl Shared {
 pub struct Workshop {
     pub limits: Limits,
     pub sources: Sources,
+    pub catalogue: Catalogue,
     /// The setting `engine` is `auto`.
     compiles: bool,
     /// It has no functions, so it costs next to nothing, and it has this module's limit on depth.
@@ -85,21 +106,8 @@ pub struct Workshop {
     maker: OnceCell<FunctionMaker>,
     declared: Declared,
     survey: Survey,
-    /// Made from the survey, once that is over.
+    /// Made from the survey, when it is needed.
     graph: OnceCell<Graph>,
-}
-
-/// The names that the file, notifications and updates declare at their top level.
-#[derive(Default)]
-struct Declared {
-    variables: HashMap<Name, Slot>,
-    functions: HashSet<Name>,
-}
-
-#[derive(Clone, Copy)]
-struct Slot {
-    number: u32,
-    is_always_constant: bool,
 }
 
 impl Configuration {
@@ -114,6 +122,7 @@ impl Configuration {
         let mut workshop = Workshop {
             limits,
             sources: Sources::default(),
+            catalogue: Catalogue::default(),
             compiles: compiles(settings)?,
             parser,
             maker: OnceCell::new(),
@@ -131,14 +140,19 @@ impl Configuration {
             workshop.note(&tree, false);
             file = Some((text, origin));
         }
-        let shared = Shared(Arc::new(Mutex::new(workshop)));
+        let shared = Shared(Arc::new((AtomicU32::new(0), Mutex::new(workshop))));
         Ok(Configuration { shared, sieves: 0, file, file_handle: OnceCell::new() })
     }
 
     pub(crate) fn survey(&mut self, formula: &Formula<'_>) {
-        self.shared.with(|workshop| match workshop.parser.compile(formula.text) {
-            Ok(tree) => workshop.note(&tree, formula.role == Role::Query),
-            Err(_) => workshop.survey.is_partial |= formula.role != Role::Query,
+        self.shared.with(|workshop| {
+            let is_late = workshop.declared.is_in_use;
+            match workshop.parser.compile(formula.text) {
+                Ok(tree) => workshop.note(&tree, formula.role == Role::Query),
+                // A run goes on after an error in a late formula, so the checks must too.
+                Err(_) => workshop.survey.is_partial |= formula.role != Role::Query && !is_late,
+            }
+            self.shared.0.0.fetch_add(u32::from(is_late), Ordering::Release);
         });
     }
 
@@ -175,8 +189,10 @@ fn compiles(settings: &Settings<'_>) -> Result<bool> {
 }
 
 impl Workshop {
-    pub fn slot_count(&self) -> usize {
-        self.declared.variables.len()
+    /// The top-level variables, in the order of their names.
+    pub fn declarations(&mut self) -> Arc<[Declaration]> {
+        self.declared.is_in_use = true;
+        self.declared.in_order()
     }
 
     pub fn is_constant(&self, variable: &str) -> bool {
@@ -189,7 +205,7 @@ impl Workshop {
     }
 
     fn graph(&self) -> &Graph {
-        self.graph.get().expect("`compile` has made it")
+        self.graph.get_or_init(|| Graph::new(&self.survey, &self.declared))
     }
 
     fn parse(&self, text: &str) -> Result<AST> {
@@ -200,17 +216,27 @@ impl Workshop {
     }
 
     fn note(&mut self, tree: &AST, is_query: bool) {
-        self.survey.add(tree);
-        if is_query {
-            return;
+        if !is_query {
+            self.declared.add(tree);
         }
-        let Declared { variables, functions } = &mut self.declared;
-        functions.extend(functions::named(tree).map(|definition| definition.name.clone()));
-        for statement in tree.statements() {
-            if let Stmt::Var(declaration, flags, _) = statement {
-                let new = Slot { number: variables.len() as u32, is_always_constant: true };
-                let slot = variables.entry(declaration.0.name.clone()).or_insert(new);
-                slot.is_always_constant &= flags.contains(ASTFlags::CONSTANT);
+        if self.declared.is_in_use {
+            return self.note_late(tree, is_query);
+        }
+        self.survey.add(tree);
+    }
+
+    /// Formulas that are running have compiled in the native functions, and what draws no random number.
+    fn note_late(&mut self, tree: &AST, is_query: bool) {
+        let names = functions::named(tree).filter(|_| !is_query).map(|definition| &definition.name);
+        let is_steady =
+            |graph: &Graph, name: &Name| graph.defines(name) && !graph.of_function(name).is_random;
+        let steady: Vec<_> = names.filter(|name| is_steady(self.graph(), name)).cloned().collect();
+        self.survey.ids = self.graph().ids.clone();
+        self.survey.add(tree);
+        self.graph.take();
+        for name in steady {
+            if !is_steady(self.graph(), &name) {
+                self.declared.too_late.insert(name);
             }
         }
     }
@@ -223,7 +249,7 @@ impl Workshop {
         scope: Option<&mut Scope<'_>>,
     ) -> Result<Handle> {
         let tree = self.parse(text)?;
-        self.graph.get_or_init(|| Graph::new(std::mem::take(&mut self.survey), &self.declared));
+        self.declared.is_in_use = true;
         let start = self.sources.add(text, origin);
         let mentions = Mentions::of(tree.statements());
         let mut compiler = self.compiler(&tree, Layout::new(text, start), is_query, scope);
@@ -252,6 +278,10 @@ impl Workshop {
         }
         let is_guard = is_query && self.compiles;
         let conditions = if is_guard { Condition::leading(self, &stages, &inputs) } else { Vec::new() };
+        let functions: Arc<[_]> = if functions.is_empty() { Arc::default() } else { functions.into() };
+        if !is_query {
+            self.catalogue.add(&functions);
+        }
         Ok(Handle {
             stages: if program.is_ok() { OnceLock::new() } else { Box::<[_]>::from(stages).into() },
             program: program.ok(),
@@ -260,7 +290,7 @@ impl Workshop {
             inputs: inputs.into(),
             outputs: outputs.into(),
             helpers: functions::helpers(&functions),
-            functions: functions.into(),
+            functions,
             is_query,
             needs_seed: self.graph().has_chance && !mentions.calls.is_empty(),
         })
@@ -299,6 +329,8 @@ impl Workshop {
             outputs: Vec::new(),
             warned: HashSet::new(),
             functions: Vec::new(),
+            digest: None,
+            copies: HashMap::new(),
         }
     }
 }
@@ -328,4 +360,8 @@ struct Compiler<'a, 'call> {
     outputs: Vec<(Name, Position)>,
     warned: HashSet<Name>,
     functions: Vec<Function>,
+    /// Of the text, once a function needs it.
+    digest: Option<u64>,
+    /// How many of `functions` have each `Key::code`.
+    copies: HashMap<u64, u64>,
 }

@@ -111,7 +111,7 @@ impl Compiler<'_, '_> {
             .declared
             .variables
             .get(name)
-            .filter(|_| self.local(name).is_none())
+            .filter(|_| self.local(name).is_none() && !self.was_shared(name))
             .map(|slot| slot.number)
     }
 
@@ -147,7 +147,8 @@ impl Compiler<'_, '_> {
         let (mut is_plain, mut is_output, mut owner) = (false, false, function.unwrap_or(0));
         if let Some((frame, is_indirect)) = self.local(name).filter(|_| !is_global) {
             (owner, is_plain) = (frame, !is_indirect && frame + 1 == self.frames.len());
-        } else if let Some(slot) = self.module.declared.variables.get(name) {
+        } else if let Some(slot) = self.module.declared.variables.get(name).filter(|_| !self.was_shared(name))
+        {
             self.warn_if_hiding(name, position);
             if usage != Usage::Read && (slot.is_always_constant || self.is_query) {
                 let error =
@@ -171,12 +172,18 @@ impl Compiler<'_, '_> {
         Ok(Resolved { variable, is_plain, is_output })
     }
 
+    /// Whether `name` was a Jazzyk variable when the formula was prepared, whatever was declared since.
+    fn was_shared(&self, name: &Name) -> bool {
+        self.scope.is_none()
+            && (self.inputs.contains(name) || self.outputs.iter().any(|output| output.0 == *name))
+    }
+
     /// Tells the host of a Jazzyk variable, and returns whether it is an output.
     fn shared(&mut self, name: &Name, position: Position, usage: Usage, in_function: bool) -> Result<bool> {
         let range = self.layout.range(position);
         let status = self.scope.as_ref().map_or(Shared::Private, |scope| scope.variable(name));
         let is_output = self.outputs.iter().any(|output| output.0 == *name);
-        if self.scope.is_none() && (is_output || self.inputs.contains(name)) {
+        if self.was_shared(name) {
             return Ok(is_output);
         }
         if status == Shared::Private || status == Shared::Free && in_function && !is_output {

@@ -1,6 +1,6 @@
 //! Rewrites statements.
 
-use jazzyk_sdk::Result;
+use jazzyk_sdk::{Error, Result};
 use rhai::{AST, ASTFlags, Expr, FlowControl, Position, Stmt, StmtBlock};
 
 use super::Compiler;
@@ -37,7 +37,17 @@ impl Compiler<'_, '_> {
     fn top_level(&mut self, statement: &mut Stmt) -> Result<()> {
         let Stmt::Var(declaration, flags, position) = statement else { return self.statement(statement) };
         let slot = self.module.declared.variables.get(&declaration.0.name).filter(|_| !self.is_query);
-        let Some(slot) = slot.map(|slot| slot.number) else { return self.statement(statement) };
+        let Some(slot) = slot else { return self.statement(statement) };
+        // Only a formula that came late can disagree.
+        if slot.is_always_constant && kind(*flags) != Kind::Constant {
+            return Err(Error::new(format!(
+                "the formulas that are running take `{}` for a constant",
+                slot.name
+            ))
+            .with_fix("declare it with `const`, or start afresh")
+            .at(self.layout.range(declaration.0.pos)));
+        }
+        let slot = slot.number;
         self.warn_if_hiding(&declaration.0.name, declaration.0.pos);
         self.expression(&mut declaration.1)?;
         let hook = Hook::Declare { slot, kind: kind(*flags) };

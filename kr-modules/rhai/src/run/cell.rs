@@ -181,6 +181,11 @@ impl Cell {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// Tells it from every other cell that lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     /// How long a chain of closures, each capturing the next, it held when it was made.
     pub fn depth(&self) -> usize {
         self.0.depth

@@ -20,7 +20,7 @@ pub struct Machine {
     pub host: Host,
     pub limits: Limits,
     /// The top-level variables, by slot number.
-    pub slots: Box<[Slot]>,
+    pub slots: Vec<Slot>,
     /// The slots that got a cell in this call.
     captured: Vec<u32>,
     /// Counts up from 1 whenever a constant is declared.
@@ -58,11 +58,11 @@ thread_local! {
 }
 
 impl Machine {
-    pub fn new(host: Host, limits: Limits, slots: usize) -> Machine {
+    pub fn new(host: Host, limits: Limits) -> Machine {
         Machine {
             host,
             limits,
-            slots: (0..slots).map(|_| Slot::default()).collect(),
+            slots: Vec::new(),
             captured: Vec::new(),
             constants_version: 1,
             undo: Vec::new(),

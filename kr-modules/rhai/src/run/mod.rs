@@ -2,19 +2,20 @@
 
 mod access;
 mod cell;
+mod functions;
 mod hook;
 mod machine;
 mod method;
 mod place;
 mod search;
+mod state;
 mod view;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use jazzyk_sdk::{Answers, Call, Candidates, Error, Host, Random, Result, Value};
-use rhai::{Caches, Dynamic, EvalAltResult, EvalContext, Expr, ImmutableString, Module, Position};
-use rhai::{Scope, ScriptFuncDef};
+use rhai::{Caches, Dynamic, EvalAltResult, EvalContext, Expr, FnPtr, ImmutableString, Position, Scope};
 
 pub use access::{Access, Action, Assignment};
 pub use cell::{Cell, Held, Kind, Slot};
@@ -24,11 +25,12 @@ pub use method::Method;
 pub use place::{Root, Step, Variable, position_in};
 pub use view::{Destination, Direct, Key, Keys, View};
 
-use crate::compile::{Configuration, Handle, Shared};
+use crate::compile::{Configuration, Declaration, Function, Handle, Shared};
 use crate::explain;
 use crate::library::ENGINE;
 use crate::sieve::{Fit, Sieve};
 use crate::values::{into_script, is_true, out_of_script};
+use functions::Functions;
 use machine::{Current, Halt};
 
 pub struct Instance {
@@ -38,14 +40,10 @@ pub struct Instance {
     functions: Option<Box<Functions>>,
     fits: Vec<Fit>,
     module: Shared,
-}
-
-struct Functions {
-    library: Arc<Module>,
-    /// What `library` holds, by signature.
-    defined: HashMap<ImmutableString, Arc<ScriptFuncDef>>,
-    /// Which function each call resolved to.
-    caches: Caches,
+    /// In the order of their names.
+    variables: Arc<[Declaration]>,
+    /// The `Shared::edition` that it has caught up with.
+    edition: u32,
 }
 
 /// How one run through some statements ended.
@@ -58,8 +56,59 @@ enum Finish {
 impl Instance {
     pub fn new(configuration: &Configuration, host: &Host) -> Instance {
         let module = configuration.shared.clone();
-        let machine = module.with(|module| Machine::new(host.clone(), module.limits, module.slot_count()));
-        Instance { machine: Some(machine.into()), functions: None, fits: Vec::new(), module }
+        let machine = Some(module.with(|module| Machine::new(host.clone(), module.limits)).into());
+        let mut instance = Instance {
+            machine,
+            functions: None,
+            fits: Vec::new(),
+            module,
+            variables: Arc::default(),
+            edition: 0,
+        };
+        instance.catch_up();
+        instance
+    }
+
+    #[inline(always)]
+    fn keep_up(&mut self) {
+        if self.edition != self.module.edition() {
+            self.catch_up();
+        }
+    }
+
+    /// Takes in what formulas that came late have declared, and what their functions may do.
+    #[cold]
+    fn catch_up(&mut self) {
+        self.edition = self.module.edition();
+        self.variables = self.module.with(|module| module.declarations());
+        let machine = self.machine.as_deref_mut().expect("no call is under way");
+        machine.slots.resize_with(self.variables.len(), Slot::default);
+        for function in self.functions.iter().flat_map(|functions| functions.defined.values()) {
+            machine.effects.insert(function.definition.name.clone(), self.module.effects_of(function));
+        }
+    }
+
+    fn declared(&self, name: &[u8]) -> Option<&Declaration> {
+        let index = self.variables.binary_search_by_key(&name, |variable| variable.name.as_bytes()).ok()?;
+        Some(&self.variables[index])
+    }
+
+    /// The address of the cell, and the name, of each top-level variable that has a cell.
+    fn shared_variables(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.variables.iter().filter_map(|variable| match &self.resting().slots[variable.number as usize] {
+            Slot::Shared(cell) => Some((cell.address(), variable.name.as_str())),
+            _ => None,
+        })
+    }
+
+    /// `None` for a pointer to a named function.
+    fn closure(&self, pointer: &FnPtr) -> Option<&Function> {
+        self.functions.as_ref()?.defined.get(pointer.fn_name())
+    }
+
+    #[inline]
+    fn resting(&self) -> &Machine {
+        self.machine.as_ref().expect("no call is under way")
     }
 
     #[inline]
@@ -69,6 +118,7 @@ impl Instance {
 
     #[inline]
     pub fn update(&mut self, handle: &Handle, arguments: &[&Value], call: &mut Call<'_>) -> Result<()> {
+        self.keep_up();
         // Even if it is compiled: each draw moves the run's generator on.
         self.seed(handle, call);
         if handle.program.as_ref().and_then(|program| program.update(self.machine(), arguments)).is_some() {
@@ -79,6 +129,7 @@ impl Instance {
 
     #[inline]
     pub fn query(&mut self, handle: &Handle, arguments: &[&Value], answers: &mut Answers<'_>) -> Result<()> {
+        self.keep_up();
         if let Some(program) = &handle.program
             && program.query(self.machine(), arguments, |answer| _ = answers.give(answer)).is_some()
         {
@@ -90,6 +141,7 @@ impl Instance {
 
     #[inline]
     pub fn sift(&mut self, sieve: &Sieve, candidates: &mut Candidates<'_>) {
+        self.keep_up();
         sieve.sift(self.machine.as_ref().expect("no call is under way"), &mut self.fits, candidates);
     }
 
@@ -110,10 +162,10 @@ impl Instance {
         #[cfg(test)]
         crate::tests::INTERPRETED.set(true);
         let stages = handle.stages(&self.module);
-        let functions = self.functions.get_or_insert_with(|| {
-            Functions { library: Arc::default(), defined: HashMap::new(), caches: Caches::new() }.into()
-        });
-        functions.define(handle, self.machine.as_mut().expect("no call is under way"));
+        let functions = &mut **self.functions.get_or_insert_with(|| Functions::new().into());
+        for function in handle.functions.iter() {
+            functions.define(function, self.machine.as_mut().expect("no call is under way"), &self.module);
+        }
         let _current = Current::enter(&mut self.machine, handle.is_query);
         let mut scope = Scope::new();
         for (name, value) in handle.inputs.iter().zip(arguments) {
@@ -131,24 +183,13 @@ impl Instance {
         }
         let caches = own_caches.as_deref_mut().unwrap_or(&mut functions.caches);
         let context = EvalContext::new(&ENGINE, &mut global, caches, &mut scope, None);
-        action(&mut Run { context, stages, module: &self.module })
-    }
-}
-
-impl Functions {
-    fn define(&mut self, handle: &Handle, machine: &mut Machine) {
-        for function in &handle.functions {
-            let definition = &function.definition;
-            if self.defined.get(&function.signature).is_some_and(|old| Arc::ptr_eq(old, definition)) {
-                continue;
-            }
-            machine.effects.insert(definition.name.clone(), function.effects.clone());
-            if function.is_kept {
-                self.defined.insert(function.signature.clone(), definition.clone());
-                Arc::make_mut(&mut self.library).set_script_fn(definition.clone());
-                self.caches = Caches::new();
-            }
-        }
+        action(&mut Run {
+            context,
+            stages,
+            module: &self.module,
+            kept: &functions.defined,
+            own: &handle.functions,
+        })
     }
 }
 
@@ -156,6 +197,9 @@ struct Run<'a, 'b> {
     context: EvalContext<'a, 'a, 'b, 'a, 'a, 'a>,
     stages: &'a [Expr],
     module: &'a Shared,
+    /// The functions of the state, and of the formula.
+    kept: &'a HashMap<ImmutableString, Function>,
+    own: &'a [Function],
 }
 
 impl Run<'_, '_> {
@@ -172,10 +216,12 @@ impl Run<'_, '_> {
                 (Some(Halt::DeadEnd), _) => return Ok(Finish::DeadEnd),
                 (Some(Halt::Interrupted), _) => return Err(Error::interrupted()),
                 (Some(Halt::Failed(error, site)), _) => (error, site),
-                (None, Err(failure)) => machine::with(|machine| {
-                    let defined: Vec<_> = machine.effects.keys().map(ImmutableString::as_str).collect();
+                (None, Err(failure)) => {
+                    let functions = self.kept.values().chain(self.own);
+                    let defined: Vec<_> =
+                        functions.map(|function| function.definition.name.as_str()).collect();
                     explain::failure(failure, &defined)
-                }),
+                }
             };
         Err(self.locate(error, site))
     }

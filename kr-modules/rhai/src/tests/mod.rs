@@ -6,7 +6,10 @@ mod edges;
 mod formulas;
 mod generate;
 mod guards;
+mod late;
+mod rebase;
 mod rig;
+mod snapshots;
 
 use std::cell::Cell;
 use std::ops::Range;

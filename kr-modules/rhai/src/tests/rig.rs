@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use jazzyk_sdk::host::{
-    Agent, Configuration, Handle, Instance, Level, ModuleType, Services, Sink, link, origin,
+    Agent, Configuration, Event, Handle, Instance, Level, ModuleType, Services, Sink, link, origin,
 };
 use jazzyk_sdk::{Error, Formula, Host, Origin, Role, SettingValue, Stream, Value, Variable, table};
 
@@ -34,6 +34,7 @@ struct Record {
     errors: Vec<Error>,
     inputs: Vec<usize>,
     draws: u64,
+    delivered: Vec<u8>,
 }
 
 impl Services for Record {
@@ -41,6 +42,10 @@ impl Services for Record {
         if level == Level::Error {
             self.errors.push(error);
         }
+    }
+
+    fn deliver(&mut self, bytes: &[u8]) {
+        self.delivered.extend(bytes);
     }
 
     fn chance(&mut self) -> u64 {
@@ -85,7 +90,32 @@ pub struct Rig {
     configuration: Arc<Configuration>,
     console: Arc<Console>,
     host: Host,
-    draws: u64,
+    pub draws: u64,
+}
+
+fn prepare(
+    configuration: &Arc<Configuration>,
+    host: &Host,
+    texts: &[(Role, String)],
+    first_origin: u32,
+) -> Vec<Result<Prepared, Vec<Error>>> {
+    let formulas = texts.iter().zip(first_origin..).map(|((role, text), number)| {
+        let operator = if *role == Role::Query { "query" } else { "update" };
+        Formula { text, role: *role, operator, origin: origin(number), listed: None }
+    });
+    for formula in formulas.clone() {
+        configuration.survey(&formula, host, &mut Record::default()).unwrap();
+    }
+    let prepare = |formula: Formula<'_>| {
+        let mut record = Record::default();
+        match configuration.prepare(&formula, host, &mut record) {
+            Ok(handle) if record.errors.is_empty() => {
+                Ok(Prepared { handle, inputs: record.inputs, role: formula.role })
+            }
+            _ => Err(record.errors),
+        }
+    };
+    formulas.map(prepare).collect()
 }
 
 impl Rig {
@@ -103,25 +133,62 @@ impl Rig {
         let setting = |value| SettingValue { value, directory: Path::new(""), origin: Origin::HERE };
         let settings: Vec<_> = values.iter().map(Option::as_ref).map(setting).collect();
         let configuration = Configuration::new(module, &settings, &host, &mut Record::default()).unwrap();
-        let formulas = texts.iter().zip(1..).map(|((role, text), number)| {
-            let operator = if *role == Role::Query { "query" } else { "update" };
-            Formula { text, role: *role, operator, origin: origin(number), listed: None }
-        });
-        for formula in formulas.clone() {
-            configuration.survey(&formula, &host, &mut Record::default()).unwrap();
-        }
-        let prepare = |formula: Formula<'_>| {
-            let mut record = Record::default();
-            match configuration.prepare(&formula, &host, &mut record) {
-                Ok(handle) if record.errors.is_empty() => {
-                    Ok(Prepared { handle, inputs: record.inputs, role: formula.role })
-                }
-                _ => Err(record.errors),
-            }
-        };
-        let formulas = formulas.map(prepare).collect();
+        let formulas = prepare(&configuration, &host, texts, 1);
         let instance = configuration.initialize(&host, &mut Record::default()).unwrap();
         Rig { instance, formulas, configuration, console, host, draws: 0 }
+    }
+
+    /// A program of these updates, the first of which has run.
+    pub fn started(texts: &[&str]) -> Rig {
+        let texts: Vec<_> = texts.iter().map(|text| (Role::Update, (*text).to_owned())).collect();
+        let mut rig = Rig::new("auto", 1 << 20, &texts);
+        rig.update(0);
+        rig
+    }
+
+    /// Runs an update that must succeed, and gives what it prints.
+    pub fn update(&mut self, formula: usize) -> String {
+        let outcome = self.run(formula, &[1.into(), "b".into()]);
+        assert_eq!(outcome.errors, []);
+        outcome.printed.join("\n")
+    }
+
+    /// Surveys and prepares one more formula, and gives its number.
+    pub fn add(&mut self, role: Role, text: &str) -> usize {
+        let number = self.formulas.len();
+        self.formulas.extend(prepare(
+            &self.configuration,
+            &self.host,
+            &[(role, text.to_owned())],
+            number as u32 + 1,
+        ));
+        number
+    }
+
+    fn ask(&self, call: impl FnOnce(&Instance, &mut Record) -> bool) -> Result<Vec<u8>, String> {
+        let mut record = Record::default();
+        if call(&self.instance, &mut record) {
+            Ok(record.delivered)
+        } else {
+            Err(record.errors[0].cause().to_owned())
+        }
+    }
+
+    pub fn snapshot(&self) -> Result<Vec<u8>, String> {
+        self.ask(|instance, record| instance.notify(Event::Snapshot, record).is_ok())
+    }
+
+    pub fn restore(&self, snapshot: &[u8]) -> Result<(), String> {
+        self.ask(|instance, record| instance.restore(snapshot, record).is_ok()).map(drop)
+    }
+
+    pub fn rebase(&self, start: &[u8], now: &[u8]) -> Result<(), String> {
+        self.ask(|instance, record| instance.rebase(start, now, record).is_ok()).map(drop)
+    }
+
+    pub fn inspect(&self) -> String {
+        let text = self.ask(|instance, record| instance.notify(Event::Inspect, record).is_ok());
+        String::from_utf8(text.unwrap()).unwrap()
     }
 
     pub fn is_valid(&self, formula: usize) -> bool {
