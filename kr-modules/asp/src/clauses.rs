@@ -16,7 +16,7 @@ use crate::symbol::{Map, Set};
 use crate::syntax::{Kind, Mention, Source, Splitter, Statement};
 use crate::term::{Compound, Term};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Initialize,
     Add,
@@ -119,21 +119,31 @@ impl Clauses {
             };
             let (text, origin) = reader.call().read_file(&path, statement.source.origin)?;
             if included.insert(origin) {
-                open.push(Splitter::new(Source { text, origin }));
+                open.push(Splitter::new(Source::new(text, origin)));
             }
         }
         reading.finish(configuration)
     }
 
-    /// With no host, so with no inputs and no files.
+    /// With no host, so with no files. The variable `I` is an input.
     #[cfg(test)]
-    pub fn from_text(text: &str, purpose: Purpose, limits: Limits<'_>) -> Result<Clauses> {
+    pub fn from_text(
+        text: &str,
+        purpose: Purpose,
+        configuration: &mut Configuration,
+        limits: Limits<'_>,
+    ) -> Result<Clauses> {
         let mut reading = Reading::new(Origin::HERE, purpose, limits);
-        let mut splitter = Splitter::new(Source { text: text.into(), origin: Origin::HERE });
+        let mut splitter = Splitter::new(Source::new(text, Origin::HERE));
         while let Some(tokens) = splitter.next_statement(limits)? {
-            reading.take(Statement::new(&splitter.source, tokens, false, |_, _| None), None)?;
+            let statement = Statement::new(&splitter.source, tokens, false, |name, range| {
+                (name == "I")
+                    .then(|| reading.inputs.0 = vec![Mention { name: name.into(), range }])
+                    .map(|()| 0)
+            });
+            reading.take(statement, None)?;
         }
-        reading.finish(&mut Configuration::default())
+        reading.finish(configuration)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the formulas and instances of one declaration have in common.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use jazzyk_sdk::{Call, Error, Formula, Origin, Result, Settings};
@@ -9,6 +10,7 @@ use crate::clauses::{Clauses, Purpose, Reader};
 use crate::constants::Constants;
 use crate::limits::Limits;
 use crate::program::Method;
+use crate::snapshot::Catalogue;
 use crate::symbol::{Map, Name, Symbol};
 use crate::syntax::{Kind, Source, Splitter};
 
@@ -20,6 +22,9 @@ pub struct Configuration {
     pub file: Option<Clauses>,
     /// The definitions in `file` and the notifications on initialize, which apply to all of those.
     pub initial_constants: Constants,
+    pub catalogue: Catalogue,
+    /// An instance has been made, so any more formulas come from a debugger or an edit.
+    pub has_started: Cell<bool>,
     /// A stand-in for each constant that any formula defines.
     constants_to_check_with: Map<Name, Symbol>,
     queries: usize,
@@ -44,7 +49,7 @@ impl Configuration {
             let (text, origin) = call.read_file(path, file.origin)?;
             let reader = Reader::File(call);
             let mut clauses =
-                Clauses::read(Source { text, origin }, Purpose::Initialize, reader, &mut configuration)?;
+                Clauses::read(Source::new(text, origin), Purpose::Initialize, reader, &mut configuration)?;
             clauses.origin = file.origin;
             configuration.file = Some(clauses);
         }
@@ -56,7 +61,7 @@ impl Configuration {
         if !formula.text.contains("#const") {
             return;
         }
-        let mut splitter = Splitter::new(Source { text: formula.text.into(), origin: Origin::HERE });
+        let mut splitter = Splitter::new(Source::new(formula.text, Origin::HERE));
         while let Ok(Some(tokens)) = splitter.next_statement(Limits::fixed(usize::MAX, usize::MAX)) {
             if tokens[0].mark() == "#const" && tokens[1].kind == Kind::Identifier {
                 self.note_constant(formula.text[tokens[1].range.clone()].into());
@@ -67,6 +72,9 @@ impl Configuration {
     /// Notes the definitions of `clauses`, and refuses those that must fail when they are added.
     pub fn define(&mut self, clauses: &Clauses, purpose: Purpose, limits: Limits<'_>) -> Result<()> {
         clauses.constants.iter().for_each(|definition| self.note_constant(definition.name.clone()));
+        if purpose != Purpose::Delete {
+            self.catalogue.note(clauses);
+        }
         if clauses.constants.is_empty() || !clauses.inputs.is_empty() || purpose == Purpose::Delete {
             return Ok(());
         }
@@ -75,6 +83,9 @@ impl Configuration {
         } else {
             Constants::default()
         };
+        if self.has_started.get() {
+            clauses.constants.iter().for_each(|definition| constants.make_way_for(definition));
+        }
         for definition in &clauses.constants {
             constants.insert(definition, &Arc::default())?;
         }
@@ -87,6 +98,7 @@ impl Configuration {
     }
 
     fn note_constant(&mut self, name: Name) {
+        self.catalogue.note_constant(name.clone());
         let value = stand_in(2 * self.constants_to_check_with.len() + 1);
         self.constants_to_check_with.entry(name).or_insert(value);
     }

@@ -1,9 +1,8 @@
 //! The `#const` definitions of a program, and their values.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use jazzyk_sdk::{Error, Origin, Result};
+use jazzyk_sdk::{Error, Result};
 
 use crate::arithmetic::Fault;
 use crate::evaluate::Bindings;
@@ -33,10 +32,6 @@ impl Filled {
         let text = self.definition.statement.canonical(&self.inputs, &Map::default());
         text.strip_suffix("[ default ] ").unwrap_or(&text).to_owned()
     }
-
-    fn place(&self) -> (Origin, Range<usize>) {
-        (self.definition.statement.source.origin, self.definition.statement.range())
-    }
 }
 
 #[derive(Clone, Default)]
@@ -50,6 +45,16 @@ impl Constants {
     /// As of the last [`Constants::resolve`].
     pub fn values(&self) -> &Map<Name, Symbol> {
         &self.values
+    }
+
+    /// Each with its inputs.
+    pub fn definitions(&self) -> impl Iterator<Item = (&Definition, &[Symbol])> {
+        self.definitions.values().map(|filled| (&*filled.definition, &*filled.inputs))
+    }
+
+    /// Drops the definition that this one would clash with.
+    pub fn make_way_for(&mut self, definition: &Definition) {
+        self.definitions.swap_remove(&(definition.name.clone(), definition.overrides));
     }
 
     /// Whether it is new.
@@ -97,8 +102,8 @@ impl Constants {
         let Some(filled) = find(true).or_else(|| find(false)).filter(|_| !values.contains_key(name)) else {
             return Ok(());
         };
-        let (origin, range) = filled.place();
-        let locate = |error: Error| error.within(origin).at(range.clone());
+        let statement = &filled.definition.statement;
+        let locate = |error: Error| statement.locate(error.at(statement.range()));
         if !open.insert(name.clone()) {
             return Err(locate(Error::new(format!("cyclic constant definition of `{name}`"))).into());
         }
@@ -114,7 +119,7 @@ impl Constants {
         }
         open.pop();
         let value = Bindings::new(limits, values, &filled.inputs).value(&filled.definition.term);
-        let value = value.map_err(|fault| fault.map(|error| error.within(origin)))?;
+        let value = value.map_err(|fault| fault.map(|error| statement.locate(error)))?;
         limits.admit(&value).map_err(locate)?;
         values.insert(name.clone(), value);
         Ok(())

@@ -3,7 +3,7 @@
 //! `syntax` reads formulas, `clauses` and `query` prepare them, and `update` changes the `store`. When a
 //! query comes, the `reasoner` catches up: the `program` has rules `translate`d for the `engine`, which
 //! keeps the stratified part up to date by `join`s, and leaves the rest to the `search`. Then `answer`
-//! reads the results. Only `solver` knows clingo.
+//! reads the results. Only `solver` knows clingo. `snapshot` and `inspect` write the store out.
 
 mod answer;
 mod arithmetic;
@@ -16,6 +16,7 @@ mod differential;
 mod engine;
 mod evaluate;
 mod graph;
+mod inspect;
 mod join;
 mod limits;
 mod program;
@@ -25,6 +26,7 @@ mod relation;
 mod search;
 mod sieve;
 mod slab;
+mod snapshot;
 mod solver;
 mod store;
 mod symbol;
@@ -46,17 +48,19 @@ use crate::limits::Limits;
 use crate::query::Query;
 use crate::reasoner::Reasoner;
 use crate::sieve::Sieve;
+use crate::snapshot::Archivist;
 use crate::syntax::Source;
 
 pub struct Asp {
     host: Host,
     max_size: usize,
     reasoner: Reasoner,
+    archivist: Archivist,
     /// Room for a query's answers.
     rows: Vec<Row>,
     values: Vec<Value>,
-    /// The last update that changed the store.
-    last_update: Origin,
+    /// The last update that changed the store, unless a snapshot has since.
+    last_update: Option<Origin>,
     /// The user has been told that there is no answer set, and no query has found one since.
     has_warned: bool,
 }
@@ -72,14 +76,17 @@ enum Prepared {
 impl Module for Asp {
     const ABOUT: About = About::new("asp", "facts and rules in the language of clingo, an answer set solver")
         .queries(&[
-            Operator::new("sure_believes", "the answers that hold in every answer set"),
-            Operator::new("believes", "the same as sure_believes"),
-            Operator::new("poss_believes", "the answers that hold in some answer set"),
-            Operator::new("consistent", "whether there is an answer set"),
+            Operator::new("sure_believes", "[{ at(Place) }]: the answers that hold in every answer set"),
+            Operator::new("believes", "[{ near(Place), not at(Place) }]: the same as sure_believes"),
+            Operator::new("poss_believes", "[{ near(Place) }]: the answers that hold in some answer set"),
+            Operator::new("consistent", "[{ }]: whether there is an answer set"),
         ])
         .updates(&[
-            Operator::new("add", "adds facts and rules"),
-            Operator::new("del", "removes facts and rules; in a fact, _ matches anything"),
+            Operator::new(
+                "add",
+                "[{ at(hall). door(hall, yard). near(Y) :- at(X), door(X, Y). }]: adds facts and rules",
+            ),
+            Operator::new("del", "[{ at(_) }]: removes facts and rules; in a fact, _ matches anything"),
         ])
         .settings(&[
             Setting::new("file", SettingKind::String, "a file of clauses to start with"),
@@ -96,7 +103,8 @@ impl Module for Asp {
             )
             .with_default("auto"),
         ])
-        .self_contained();
+        .self_contained()
+        .with_rebase();
 
     type Configuration = Configuration;
     type Handle = Handle;
@@ -122,7 +130,7 @@ impl Module for Asp {
             _ if formula.operator == "del" => Purpose::Delete,
             _ => Purpose::Add,
         };
-        let source = Source { text: formula.text.into(), origin: formula.origin };
+        let source = Source::new(formula.text, formula.origin);
         let clauses = Clauses::read(source, purpose, Reader::Formula(scope), configuration)?;
         Ok(Handle(Prepared::Update(purpose, clauses)))
     }
@@ -144,13 +152,15 @@ impl Module for Asp {
     }
 
     fn initialize(configuration: &Configuration, call: &mut Call<'_>) -> Result<Asp> {
+        configuration.has_started.set(true);
         let mut asp = Asp {
             host: call.host().clone(),
             max_size: configuration.max_size,
             reasoner: Reasoner::new(configuration.method, call.host().is_tracing()),
+            archivist: Archivist::new(configuration.catalogue.clone()),
             rows: Vec::new(),
             values: Vec::new(),
-            last_update: Origin::HERE,
+            last_update: None,
             has_warned: false,
         };
         let mut constants = configuration.initial_constants.clone();
@@ -169,9 +179,15 @@ impl Module for Asp {
         self.trace(answers);
         let is_consistent = asked?;
         if !is_consistent && !self.has_warned {
-            let warning = Error::new("there is no answer set after this update, so every query is false");
+            let warning = match self.last_update {
+                Some(update) => {
+                    Error::new("there is no answer set after this update, so every query is false")
+                        .within(update)
+                }
+                None => Error::new("the restored clauses have no answer set, so every query is false"),
+            };
             let fix = "look for a violated constraint, an atom beside its classical negation, or a loop through `not`";
-            answers.warn(warning.within(self.last_update).with_fix(fix));
+            answers.warn(warning.with_fix(fix));
         }
         self.has_warned = !is_consistent;
         for row in self.rows.drain(..) {
@@ -192,6 +208,30 @@ impl Module for Asp {
         self.apply(*purpose, clauses, arguments)
     }
 
+    fn snapshot(&mut self, _call: &mut Call<'_>) -> Result<Vec<u8>> {
+        Ok(self.archivist.snapshot(&mut self.reasoner.store))
+    }
+
+    fn restore(&mut self, snapshot: &[u8], _call: &mut Call<'_>) -> Result<()> {
+        let limits = Limits::new(&self.host, self.max_size);
+        if self.archivist.restore(&mut self.reasoner.store, snapshot, limits)? {
+            self.note_change(None);
+        }
+        Ok(())
+    }
+
+    fn rebase(&mut self, start: &[u8], now: &[u8], _call: &mut Call<'_>) -> Result<()> {
+        let limits = Limits::new(&self.host, self.max_size);
+        if self.archivist.rebase(&mut self.reasoner.store, start, now, limits)? {
+            self.note_change(None);
+        }
+        Ok(())
+    }
+
+    fn inspect(&mut self, _call: &mut Call<'_>) -> Result<String> {
+        inspect::inspect(&self.reasoner.store, Limits::new(&self.host, self.max_size))
+    }
+
     fn interrupter(&self) -> Option<Interrupter> {
         let (host, brake) = (self.host.clone(), self.reasoner.search.brake.clone());
         // A late nudge must not cut short the search of the next call.
@@ -208,10 +248,14 @@ impl Asp {
         let inputs = crossing::to_symbols(arguments, &clauses.inputs)?;
         let update = if purpose == Purpose::Delete { update::delete } else { update::add };
         if update(&mut self.reasoner.store, clauses, &inputs, Limits::new(&self.host, self.max_size))? {
-            self.reasoner.note_change();
-            self.last_update = clauses.origin;
+            self.note_change(Some(clauses.origin));
         }
         Ok(())
+    }
+
+    fn note_change(&mut self, update: Option<Origin>) {
+        self.reasoner.note_change();
+        self.last_update = update;
     }
 
     fn trace(&mut self, call: &mut Call<'_>) {

@@ -58,7 +58,7 @@ impl Query {
         let mode = if formula.operator == "poss_believes" { Mode::Possible } else { Mode::Sure };
         let id = configuration.next_query_id();
 
-        let mut splitter = Splitter::new(Source { text: formula.text.into(), origin: formula.origin });
+        let mut splitter = Splitter::new(Source::new(formula.text, formula.origin));
         let Some(tokens) = splitter.next_statement(limits)? else {
             return Ok(Query { id, mode, inputs: Vec::new(), form: Form::Empty });
         };

@@ -69,6 +69,12 @@ impl Reasoner {
         Ok(!self.is_violated && self.search.is_consistent(&self.store, &self.program, limits)?)
     }
 
+    /// Whether the stratified part alone shows that there is no answer set. The engine must ground nothing.
+    pub fn is_refuted_without_search(&mut self, limits: Limits<'_>) -> Result<bool> {
+        self.catch_up(limits)?;
+        Ok(self.is_violated || self.store.engine.clashes().next().is_some())
+    }
+
     fn catch_up(&mut self, limits: Limits<'_>) -> Result<()> {
         self.replies.clear();
         if self.condition == Condition::Broken || self.store.engine.is_worn_out() {
@@ -94,7 +100,7 @@ impl Reasoner {
     fn start_afresh(&mut self, method: Method) {
         self.search.forget(&mut self.store.engine);
         self.views.clear();
-        self.store.start_afresh();
+        self.store = self.store.clauses_alone();
         self.program = Program::new(method, self.program.remarks.is_some());
         self.condition = Condition::Fresh;
     }

@@ -1,10 +1,11 @@
 //! The clauses of a knowledge base: facts in the engine's relations, and rules by canonical text.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::constants::Constants;
 use crate::engine::Engine;
 use crate::join::Solving;
+use crate::snapshot::SavedGroup;
 use crate::symbol::{Map, Name, Set, Symbol};
 use crate::syntax::{Hazard, Kind, Statement};
 use crate::translate::{Context, Inputs, Translation, translate};
@@ -43,6 +44,8 @@ impl Rule {
 pub struct FilledRule {
     pub rule: Arc<Rule>,
     pub inputs: Arc<[Symbol]>,
+    /// Its bytes in a snapshot.
+    pub saved: OnceLock<Arc<[u8]>>,
 }
 
 /// The canonical text of a rule.
@@ -60,6 +63,8 @@ pub struct News {
 pub struct Store {
     pub engine: Engine,
     pub news: News,
+    /// The rules and constants as of the last snapshot, until they change.
+    pub saved: Option<SavedGroup>,
     constants: Constants,
     rules: Map<RuleText, FilledRule>,
 }
@@ -81,7 +86,7 @@ impl Store {
         let (old, new) = (self.constants.values(), constants.values());
         let changed = old.keys().chain(new.keys()).filter(|&name| old.get(name) != new.get(name));
         self.news.constants.extend(changed.cloned());
-        self.constants = constants;
+        (self.constants, self.saved) = (constants, None);
     }
 
     /// Whether it is new.
@@ -91,28 +96,33 @@ impl Store {
 
     /// Whether it was there.
     pub fn remove_fact(&mut self, atom: &Symbol) -> bool {
-        let id = atom.as_function().and_then(|atom| self.engine.find(&atom.predicate()));
-        let row = id.and_then(|id| self.engine.relation(id).find(atom.arguments()));
-        id.zip(row).is_some_and(|(id, row)| self.engine.remove_fact(id, row))
+        atom.as_function().is_some_and(|atom| self.engine.remove_atom(&atom.predicate(), &atom.arguments))
     }
 
     /// It must not be there.
     pub fn insert_rule(&mut self, text: RuleText, filled: FilledRule) {
         self.news.rules.entry(text.clone()).or_insert(false);
         self.rules.insert(text, filled);
+        self.saved = None;
     }
 
     pub fn remove_rule(&mut self, text: &str) {
         let Some((text, _)) = self.rules.swap_remove_entry(text) else { return };
+        self.saved = None;
         if !*self.news.rules.entry(text.clone()).or_insert(true) {
             self.news.rules.swap_remove(&text);
         }
     }
 
-    /// Drops all that was derived, and makes every rule news.
-    pub fn start_afresh(&mut self) {
-        self.engine = self.engine.facts_alone();
-        self.news =
-            News { rules: self.rules.keys().map(|text| (text.clone(), false)).collect(), ..News::default() };
+    /// A copy without all that was derived, in which every rule is news.
+    pub fn clauses_alone(&self) -> Store {
+        let rules = self.rules.keys().map(|text| (text.clone(), false)).collect();
+        Store {
+            engine: self.engine.facts_alone(),
+            news: News { rules, ..News::default() },
+            saved: None,
+            constants: self.constants.clone(),
+            rules: self.rules.clone(),
+        }
     }
 }

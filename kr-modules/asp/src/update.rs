@@ -1,7 +1,7 @@
 //! `add` and `del`. Each works out all that can fail before it touches the store.
 
 use std::cell::LazyCell;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jazzyk_sdk::{Error, Result};
 use smallvec::SmallVec;
@@ -43,7 +43,10 @@ pub fn add(store: &mut Store, clauses: &Clauses, inputs: &[Symbol], limits: Limi
             limits.go_on()?;
             let text = RuleText::from(rule.statement.canonical(inputs, constants));
             if !store.rules().contains_key(&text) {
-                rules.insert(text, FilledRule { rule: rule.clone(), inputs: shared.clone() });
+                rules.insert(
+                    text,
+                    FilledRule { rule: rule.clone(), inputs: shared.clone(), saved: OnceLock::new() },
+                );
             }
         }
         let bears_on_others = redefined.is_some() || rules.values().any(uses_theory);
@@ -181,12 +184,12 @@ fn find(engine: &mut Engine, pattern: &Compound, found: &mut Found, limits: Limi
     limits.go_on()
 }
 
-fn uses_theory(filled: &FilledRule) -> bool {
+pub fn uses_theory(filled: &FilledRule) -> bool {
     filled.rule.statement.uses_theory
 }
 
 /// Has clingo check rules with the values and constants that they really get.
-fn check<'a>(
+pub fn check<'a>(
     rules: impl Iterator<Item = &'a FilledRule>,
     constants: &Map<Name, Symbol>,
     limits: Limits<'_>,

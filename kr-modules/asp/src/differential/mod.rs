@@ -3,12 +3,18 @@
 //! `JAZZYK_CASES` says how many states are compared, and `JAZZYK_FIRST_CASE` the seed of the first program.
 
 mod generate;
+pub mod mind;
+mod snapshots;
+
+use std::ops::Range;
 
 use jazzyk_sdk::{Origin, Result};
 
 use self::generate::{Generator, PREDICATES};
+use self::mind::LIMITS;
 use crate::answer::Row;
 use crate::clauses::{Clauses, Purpose};
+use crate::configuration::Configuration;
 use crate::limits::Limits;
 use crate::program::Method;
 use crate::query::{Conjunction, Form, Query};
@@ -18,12 +24,11 @@ use crate::symbol::{Map, Symbol};
 use crate::syntax::{Mention, Source, Splitter, Statement};
 use crate::update;
 
-const LIMITS: Limits<'static> = Limits::fixed(100, 1_000_000);
 const STATES_IN_A_CASE: usize = 25;
 
 /// `I` is its input, and all its other variables are shared, but for `Z`.
 fn query(id: usize, text: &str, mode: Mode) -> Query {
-    let mut splitter = Splitter::new(Source { text: text.into(), origin: Origin::HERE });
+    let mut splitter = Splitter::new(Source::new(text, Origin::HERE));
     let tokens = splitter.next_statement(LIMITS).unwrap().unwrap();
     let statement = Statement::new(&splitter.source, tokens, true, |name, _| (name == "I").then_some(0));
     let variables = statement.variables.iter().enumerate();
@@ -43,10 +48,13 @@ fn ask(reasoner: &mut Reasoner, query: &Query, input: i32, limits: Limits<'_>) -
     Ok(reasoner.ask(query, &[Symbol::Number(input)], &mut rows, limits)?.then_some(rows))
 }
 
+fn shown_row(row: &Row) -> String {
+    row.iter().map(Symbol::to_string).collect::<Vec<_>>().join(",")
+}
+
 fn shown(answers: &Result<Option<Vec<Row>>>) -> String {
-    let row = |row: &Row| row.iter().map(Symbol::to_string).collect::<Vec<_>>().join(",");
     match answers {
-        Ok(Some(rows)) => format!("{:?}", rows.iter().map(row).collect::<Vec<_>>()),
+        Ok(Some(rows)) => format!("{:?}", rows.iter().map(shown_row).collect::<Vec<_>>()),
         Ok(None) => "no answer set".into(),
         Err(error) => error.cause().into(),
     }
@@ -79,7 +87,9 @@ struct Case {
 impl Case {
     /// Whether both took it.
     fn update(&mut self, text: &str, purpose: Purpose) -> bool {
-        let Ok(clauses) = Clauses::from_text(text, purpose, LIMITS) else { return false };
+        let Ok(clauses) = Clauses::from_text(text, purpose, &mut Configuration::default(), LIMITS) else {
+            return false;
+        };
         for rule in clauses.rules.iter().filter(|rule| rule.is_plainly_safe) {
             let verdict = solver::check([Clause::new(rule, &[])], &Map::default(), Check::Safety, LIMITS);
             assert_eq!(verdict, Ok(()), "case {}: {text}", self.seed);
@@ -190,10 +200,14 @@ fn run_case(seed: u64, listings: &[(String, Query)], tally: &mut Tally) {
     }
 }
 
-#[test]
-fn the_fast_path_agrees_with_clingo_after_every_update() {
+fn seeds(usual_states: u64, states_in_a_case: usize) -> Range<u64> {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect(name));
-    let (states, first) = (setting("JAZZYK_CASES", 4000) as usize, setting("JAZZYK_FIRST_CASE", 0u64));
+    let first = setting("JAZZYK_FIRST_CASE", 0u64);
+    first..first + setting("JAZZYK_CASES", usual_states).div_ceil(states_in_a_case as u64)
+}
+
+/// A query for the atoms of each predicate, in each mode.
+fn listings() -> Vec<(String, Query)> {
     let mut listings = Vec::new();
     for (name, arity, _) in PREDICATES {
         let text = format!("{name}({})", ["X", "Y"][..arity].join(","));
@@ -201,8 +215,14 @@ fn the_fast_path_agrees_with_clingo_after_every_update() {
             listings.push((text.clone(), query(listings.len(), &text, mode)));
         }
     }
-    let mut tally = Tally::default();
-    (first..).take(states.div_ceil(STATES_IN_A_CASE)).for_each(|seed| run_case(seed, &listings, &mut tally));
+    listings
+}
+
+#[test]
+fn the_fast_path_agrees_with_clingo_after_every_update() {
+    let (listings, mut tally) = (listings(), Tally::default());
+    seeds(4000, STATES_IN_A_CASE).for_each(|seed| run_case(seed, &listings, &mut tally));
+    let states = tally.states;
     println!("{tally:?}");
     if states >= 2000 {
         assert!(tally.without_clingo > states / 2 && tally.with_answer_sets > states / 2, "{tally:?}");

@@ -24,6 +24,7 @@ use crate::join::Join;
 use crate::limits::Limits;
 use crate::relation::{FACT, NEW, OLD, Relation, RelationId, RowId};
 use crate::slab::Slab;
+use crate::snapshot::SavedGroup;
 use crate::symbol::{Predicate, Symbol};
 use crate::translate::{Horn, Source, Translation};
 
@@ -57,6 +58,22 @@ impl Engine {
             relation.with(FACT).for_each(|row| _ = fresh.tables.insert_fact(copy, relation.cells(row)));
         }
         fresh
+    }
+
+    pub fn predicates(&self) -> impl Iterator<Item = (&Predicate, &Relation)> {
+        self.tables.named.iter().map(|(predicate, &id)| (predicate, self.relation(id)))
+    }
+
+    /// The facts of each predicate. Only those that have changed since the last time go through `save`.
+    pub fn saved_facts(
+        &mut self,
+        save: fn(&Predicate, &Relation) -> SavedGroup,
+    ) -> impl Iterator<Item = &SavedGroup> {
+        let Tables { tables, relations, .. } = &mut self.tables;
+        tables.iter_mut().zip(relations).filter_map(move |(table, relation)| {
+            let predicate = table.predicate.as_ref()?;
+            Some(&*table.saved.get_or_insert_with(|| save(predicate, relation)))
+        })
     }
 
     pub fn find(&self, predicate: &Predicate) -> Option<RelationId> {
@@ -126,6 +143,13 @@ impl Engine {
     /// Whether it was there.
     pub fn remove_fact(&mut self, id: RelationId, row: RowId) -> bool {
         self.tables.remove_fact(id, row)
+    }
+
+    /// Whether it was a fact.
+    pub fn remove_atom(&mut self, predicate: &Predicate, cells: &[Symbol]) -> bool {
+        let id = self.find(predicate);
+        let row = id.and_then(|id| self.relation(id).find(cells));
+        id.zip(row).is_some_and(|(id, row)| self.remove_fact(id, row))
     }
 
     /// Makes `cells` the one row of a private relation that no rule derives.

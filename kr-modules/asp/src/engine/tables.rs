@@ -6,6 +6,7 @@ use super::fold::Fold;
 use super::watchers::Watchers;
 use crate::limits::Limits;
 use crate::relation::{Cells, DOUBTED, FACT, NEW, OLD, OLD_FACT, Relation, RelationId, RowId, TOUCHED};
+use crate::snapshot::SavedGroup;
 use crate::symbol::{Map, Predicate, Set, Symbol};
 
 /// Work that waits for the turn of a head's stratum.
@@ -39,6 +40,8 @@ pub struct Table {
     pub fold: Option<Box<Fold>>,
     /// It holds the elements of an aggregate with these values.
     pub folded_into: Option<RelationId>,
+    /// Its facts as of the last snapshot, until they change.
+    pub saved: Option<SavedGroup>,
     /// Its place among the occupied relations.
     occupied_at: Option<u32>,
 }
@@ -162,6 +165,7 @@ impl Tables {
             return false;
         }
         state.set(FACT, true);
+        self.tables[id as usize].saved = None;
         self.derived -= usize::from(!is_new);
         self.count(id, row, true);
         true
@@ -173,6 +177,7 @@ impl Tables {
         if !relation.row(row).is(FACT) {
             return false;
         }
+        self.tables[id as usize].saved = None;
         // One that no query has seen goes at once, so that updates alone cannot fill the memory.
         if !relation.row(row).is(OLD) && relation.row(row).derivations == 1 {
             relation.remove(row);

@@ -4,7 +4,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use jazzyk_sdk::{Error, Origin, Result};
+use jazzyk_sdk::{Error, Result};
 
 use super::disarm::{Edit, disarm};
 use super::raw_symbol::RawSymbol;
@@ -12,12 +12,12 @@ use crate::evaluate::Bindings;
 use crate::limits::Limits;
 use crate::store::Rule;
 use crate::symbol::{Map, Name, Predicate, Set, Symbol};
-use crate::syntax::{Kind, Token};
+use crate::syntax::{Kind, Statement, Token};
 
 pub struct Listing<'a> {
     pub text: String,
     /// Where each line comes from, if from the source.
-    places: Vec<Option<(Origin, Range<usize>)>>,
+    places: Vec<Option<(&'a Statement, Range<usize>)>>,
     values: Vec<Symbol>,
     constants: &'a Map<Name, Symbol>,
     defined: Set<&'a str>,
@@ -44,7 +44,7 @@ impl<'a> Listing<'a> {
     }
 
     /// Writes `head`, which may be empty, and then the rule. Without `inputs`, they stay variables.
-    pub fn rule(&mut self, head: &str, rule: &Rule, inputs: Option<&[Symbol]>) {
+    pub fn rule(&mut self, head: &str, rule: &'a Rule, inputs: Option<&[Symbol]>) {
         let statement = &rule.statement;
         for name in statement.identifiers() {
             self.define(name, statement.uses_theory);
@@ -61,17 +61,14 @@ impl<'a> Listing<'a> {
                 _ if edit.instead.is_some() => self.text.extend(edit.instead.as_deref()),
                 (Kind::Input(index), Some(inputs)) => self.value(&inputs[index as usize]),
                 (Kind::Number(number), _) => _ = write!(self.text, "{number}"),
-                (Kind::Mark(mark), _) if !statement.uses_theory || token.range.is_empty() => {
-                    self.text.push_str(mark)
-                }
-                _ => self.text.push_str(statement.text(token)),
+                _ => self.text.push_str(statement.spelling(token)),
             }
             self.text.push_str(&edit.after);
             // A theory's operator may be several of our marks.
             let touches = |next: &Token| next.range.start == token.range.end && !next.mark().is_empty();
             if !(statement.uses_theory && statement.tokens.get(index + 1).is_some_and(touches)) {
                 self.text.push('\n');
-                self.places.push(Some((statement.source.origin, token.range.clone())));
+                self.places.push(Some((statement, token.range.clone())));
             }
         }
     }
@@ -153,7 +150,7 @@ impl<'a> Listing<'a> {
         // A line of our own, or the end of the text, is put down to the nearest token.
         let (before, after) = self.places.split_at(line.saturating_sub(1).min(self.places.len()));
         match after.iter().chain(before.iter().rev()).flatten().next() {
-            Some((origin, range)) => error.within(*origin).at(range.clone()),
+            Some((statement, range)) => statement.locate(error.at(range.clone())),
             None => error,
         }
     }

@@ -14,7 +14,7 @@ use crate::syntax::{Mention, Source, Splitter, Statement};
 const LIMITS: Limits<'static> = Limits::fixed(100, 10_000);
 
 fn statement(text: &str) -> Result<Option<Statement>> {
-    let mut splitter = Splitter::new(Source { text: text.into(), origin: Origin::HERE });
+    let mut splitter = Splitter::new(Source::new(text, Origin::HERE));
     let tokens = splitter.next_statement(LIMITS)?;
     Ok(tokens.map(|tokens| Statement::new(&splitter.source, tokens, false, |_, _| None)))
 }
@@ -74,7 +74,7 @@ fn soup() -> impl Strategy<Value = String> {
 fn a_term_of_any_name_goes_through_a_rule_unchanged() {
     for name in ["Not valid. a", "not", "--a", "-", "#inf", "#sup", "#count", "a\0b", "1"] {
         let value = Value::list([Value::symbol(name), Value::term(name, [Value::Bool(true)])]);
-        let mut splitter = Splitter::new(Source { text: "v(X) :- not w(X).".into(), origin: Origin::HERE });
+        let mut splitter = Splitter::new(Source::new("v(X) :- not w(X).", Origin::HERE));
         let tokens = splitter.next_statement(LIMITS).unwrap().unwrap();
         let rule = Rule::new(Statement::new(&splitter.source, tokens, false, |_, _| Some(0)));
         let inputs = to_symbols(&[&value], &[Mention { name: "X".into(), range: 2..3 }]).unwrap();

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 
 use super::{Kind, Statement, is_identifier};
+use crate::evaluate::Bindings;
+use crate::limits::Limits;
 use crate::symbol::{Map, Name, Symbol};
 
 impl Statement {
@@ -20,6 +22,28 @@ impl Statement {
         }
         text
     }
+
+    /// The inputs with which it has the tokens of `other`, whose own inputs are `values`.
+    pub fn inputs_to_read_as(&self, other: &Statement, values: &[Symbol]) -> Option<Vec<Symbol>> {
+        let (mut parser, mut inputs, no_constants) = (other.parser(), Vec::new(), Map::default());
+        let bindings = Bindings::new(Limits::fixed(usize::MAX, usize::MAX), &no_constants, values);
+        for token in &self.tokens {
+            if let Kind::Input(index) = token.kind {
+                inputs.resize(inputs.len().max(index as usize + 1), Symbol::Infimum);
+                inputs[index as usize] = bindings.value(&parser.operand()?).ok()?;
+                continue;
+            }
+            let twin = other.tokens.get(parser.next).filter(|twin| twin.kind == token.kind)?;
+            (token.kind != Kind::Identifier || self.text(token) == other.text(twin)).then_some(())?;
+            parser.next += 1;
+        }
+        parser.peek().is_none().then_some(inputs)
+    }
+}
+
+/// Whether a canonical text holds the identifier `name` as a value that had to be told from a constant.
+pub fn was_constant(canonical: &str, name: &str) -> bool {
+    canonical.contains(&format!("${name:?} "))
 }
 
 fn write_value(symbol: &Symbol, constants: &Map<Name, Symbol>, text: &mut String) {

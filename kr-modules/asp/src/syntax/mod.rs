@@ -6,12 +6,15 @@ mod hazards;
 mod lexer;
 mod outline;
 mod parser;
+mod print;
 mod rules;
 mod split;
 mod statement;
 
+pub use canonical::was_constant;
 pub use hazards::Hazard;
 pub use lexer::{Kind, Token, is_identifier, unquote};
 pub use parser::Parser;
+pub use print::print_atom;
 pub use split::Splitter;
 pub use statement::{Mention, Source, Statement};

@@ -14,6 +14,14 @@ use crate::symbol::{Map, Set};
 pub struct Source {
     pub text: String,
     pub origin: Origin,
+    /// It comes from a snapshot, so no message can point into it.
+    pub is_restored: bool,
+}
+
+impl Source {
+    pub fn new(text: impl Into<String>, origin: Origin) -> Source {
+        Source { text: text.into(), origin, is_restored: false }
+    }
 }
 
 /// A variable where it is first written.
@@ -86,7 +94,39 @@ impl Statement {
     }
 
     pub fn error(&self, cause: impl Into<String>) -> Error {
-        Error::new(cause).within(self.source.origin).at(self.range())
+        self.locate(Error::new(cause).at(self.range()))
+    }
+
+    /// Takes an error whose range lies in this statement. One that has no place in the program is quoted.
+    pub fn locate(&self, error: Error) -> Error {
+        if !self.source.is_restored {
+            return error.within(self.source.origin);
+        }
+        // An interruption has no cause.
+        if error.cause().is_empty() {
+            return error;
+        }
+        let text: String = self.printed(&[]).chars().take(200).collect();
+        let quoting = Error::new(format!("{}, in the restored clause `{text}`", error.cause()));
+        error.fix().into_iter().fold(quoting, Error::with_fix)
+    }
+
+    /// As written, but for a mark that has two spellings outside a theory.
+    pub fn spelling(&self, token: &Token) -> &str {
+        match token.kind {
+            Kind::Mark(mark) if !self.uses_theory || token.range.is_empty() => mark,
+            _ => self.text(token),
+        }
+    }
+
+    /// Whether this token and the next may be one operator of a theory.
+    pub fn is_glued(&self, index: usize) -> bool {
+        let is_operator =
+            |token: &Token| token.mark().starts_with(|first| "/!<=>+-*\\?&@|:;~^.".contains(first));
+        let (token, next) = (&self.tokens[index], self.tokens.get(index + 1));
+        self.uses_theory
+            && is_operator(token)
+            && next.is_some_and(|next| is_operator(next) && next.range.start == token.range.end)
     }
 
     /// The names of all its predicates, among others.
