@@ -104,12 +104,12 @@ impl Handle {
                     .at(open.range.clone())
                     .with_fix("write a value, or a bound variable"));
             }
-            let sketch = Arguments { handle: &handle, values: &[], waypoints: usize::MAX };
+            let sketch = Arguments { handle: &handle, values: &[], waypoints: 0 };
             match kind {
                 _ if holds(pattern, |form| matches!(form, Form::Input(_))).is_some() => {
                     check_outline(pattern, *kind)?;
                 }
-                Kind::Waypoint => drop(sketch.waypoint(index)?),
+                Kind::Waypoint => drop(sketch.number(index)?),
                 Kind::Place => drop(sketch.place(index)?),
                 Kind::Ending => drop(sketch.ending(index)?),
                 Kind::Target => drop(sketch.target(index)?),
@@ -176,16 +176,18 @@ impl Arguments<'_> {
         read(&value).ok_or_else(|| self.error(index, format!("{rule}, but this is {}", value.brief())))
     }
 
-    fn existing(&self, index: usize, waypoint: usize) -> Result<usize> {
+    /// One that may not exist.
+    pub fn number(&self, index: usize) -> Result<usize> {
+        self.read(index, WAYPOINT, index_of)
+    }
+
+    pub fn waypoint(&self, index: usize) -> Result<usize> {
+        let waypoint = self.number(index)?;
         if waypoint < self.waypoints {
             return Ok(waypoint);
         }
         let cause = format!("there is no waypoint {}: the graph has {}", waypoint + 1, self.waypoints);
         Err(self.error(index, cause).with_fix("`add` makes a waypoint, and `at` tells its number"))
-    }
-
-    pub fn waypoint(&self, index: usize) -> Result<usize> {
-        self.existing(index, self.read(index, WAYPOINT, index_of)?)
     }
 
     pub fn place(&self, index: usize) -> Result<Place> {
@@ -199,7 +201,7 @@ impl Arguments<'_> {
     }
 
     pub fn target(&self, index: usize) -> Result<Target> {
-        let target = self.read(index, TARGET, |value| match value {
+        self.read(index, TARGET, |value| match value {
             Value::Term(term) if term.name.as_str() == "toward" && term.arguments.len() == 2 => {
                 Some(Target {
                     goal: goal_of(&term.arguments[0])?,
@@ -207,11 +209,7 @@ impl Arguments<'_> {
                 })
             }
             _ => Some(Target { goal: goal_of(value)?, toward: None }),
-        })?;
-        if let Goal::Waypoint(waypoint) = target.goal {
-            self.existing(index, waypoint)?;
-        }
-        Ok(target)
+        })
     }
 }
 

@@ -240,7 +240,7 @@ impl Waypoints {
     }
 
     fn way(&self, arguments: &Arguments<'_>) -> Result<Option<Vec<Value>>> {
-        let (from, target) = (arguments.waypoint(0)?, arguments.target(1)?);
+        let (from, target) = (arguments.number(0)?, arguments.target(1)?);
         let Some(way) = ways::shortest(&self.0, from, &target) else { return Ok(None) };
         if arguments.handle.operation == Operation::Way {
             return Ok(Some(vec![Value::list(way.route.into_iter().map(number_of)), way.length.into()]));

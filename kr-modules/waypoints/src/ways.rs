@@ -124,6 +124,7 @@ pub fn unexplored(graph: &Graph, index: usize) -> impl Iterator<Item = &Ray> {
 
 /// Of equal ways, the one whose last waypoint is nearest wins, and then the older waypoint or ray.
 pub fn shortest<'a>(graph: &'a Graph, from: usize, target: &'a Target) -> Option<Way<'a>> {
+    graph.waypoints.get(from)?;
     let places: Vec<&Place> = match &target.goal {
         Goal::Place(place) => vec![place],
         Goal::Object(name) => graph.places_of(name).collect(),
