@@ -1,220 +1,331 @@
-//! The life of one connection to a world.
+//! A body's way to its world: one link, or with `reconnect` one after another.
+//!
+//! A new link waits in the lobby until it has something for a step, and the agent takes it from there only
+//! between steps. So the actions of a step go to the world that the step sensed, or nowhere.
 
-use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use jazzyk_program::child::Child;
 use jazzyk_sdk::{Call, Error, Host, Result, Stream};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::Signal;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
-use crate::configuration::{Address, Configuration, FORMS, Place};
-use crate::inbox::{Inbox, Status};
-use crate::outbox::{self, Failure, Outbox, stopped_reading};
-use crate::reader::{self, Lines};
+use crate::address::{Address, FORMS};
+use crate::configuration::{Configuration, Options};
+use crate::door::{Admitted, Door};
+use crate::link::Link;
+use crate::listener::Listener;
 use crate::record::{Fault, Record};
-use crate::transport::{self, GLANCE, Input, Output, Peer};
+use crate::transport::{self, Streams, note, stop, within};
 
-/// How long a socket stays open for a world that has not closed its side. Closing it under a world
-/// that still writes resets the connection, which can cost the world the last actions.
-const PARTING: Duration = Duration::from_millis(500);
-/// How long a child may take to die, once it is expected to.
-const DYING: Duration = Duration::from_millis(500);
-/// The same, in a call that has been interrupted and must return at once.
-const DYING_IN_HASTE: Duration = Duration::from_millis(50);
-
-/// How long a world may take over its first line before the user is told.
-const SILENCE: Duration = Duration::from_secs(5);
+/// The pause before a new attempt doubles from the first to the longest.
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// A link that has lasted this long starts the pauses anew. Any link would, were it not for worlds that
+/// crash as soon as they are up.
+const STEADY: Duration = Duration::from_secs(5);
 
 pub struct Connection {
-    pub inbox: Arc<Inbox>,
-    pub outbox: Arc<Outbox>,
-    address: String,
-    timeout: Duration,
-    linger: Duration,
-    peer: Option<Peer>,
-    reader: JoinHandle<()>,
-    writer: JoinHandle<()>,
-    reminder: JoinHandle<()>,
-    /// An error has said so, and one is enough.
-    is_lost: bool,
+    link: Option<Link>,
+    /// What the next step learns before any lines.
+    news: Option<Record<'static>>,
+    has_met: bool,
+    /// Actions made since the world went away.
+    dropped: u64,
+    search: Arc<Search>,
+    seeker: Option<JoinHandle<()>>,
+    doorkeeper: Option<JoinHandle<()>>,
+}
+
+/// What the agent shares with the task that seeks the next link.
+struct Search {
+    address: Address,
+    options: Options,
+    host: Host,
+    runtime: Handle,
+    /// Where the agent listens.
+    admitted: Option<tokio::sync::Mutex<Admitted>>,
+    lobby: Mutex<Lobby>,
+}
+
+#[derive(Default)]
+struct Lobby {
+    link: Option<Link>,
+    /// The actions on initialize, which start each link.
+    greeting: Vec<u8>,
+    pause: Duration,
+    last_setback: String,
 }
 
 impl Connection {
     pub fn open(configuration: &Configuration, host: &Host) -> Result<Connection> {
-        let &Configuration { lockstep, max_line, timeout, linger, .. } = configuration;
-        let address = configuration.address.as_ref().ok_or_else(|| {
+        let mut address = configuration.address.clone().ok_or_else(|| {
             Error::new("the socket has no `address`").with_fix(format!(
                 "declare it with (address = \"…\"), or pass --set MODULE.address=…; {FORMS}"
             ))
         })?;
-        let runtime = transport::runtime()?;
-        let (input, output, peer) = connect(address, timeout, &runtime, host)?;
-        let inbox = Arc::new(Inbox::new(lockstep, max_line, host.clone()));
-        let outbox = Arc::new(Outbox::new(output));
-        let note = format!(
-            "jazzyk: waiting for the first line from `{}`; does the world flush its output?",
-            address.written
-        );
-        Ok(Connection {
-            reminder: runtime.spawn(remind(inbox.clone(), host.clone(), note)),
-            reader: runtime.spawn(reader::read(
-                input,
-                inbox.clone(),
-                Lines::new(max_line, host.max_nesting()),
-            )),
-            writer: runtime.spawn(outbox.clone().write(inbox.clone(), timeout)),
-            inbox,
-            outbox,
-            address: address.written.clone(),
-            timeout,
-            linger,
-            peer: Some(peer),
-            is_lost: false,
-        })
+        let (options, runtime) = (configuration.options, transport::runtime()?);
+        let (mut admitted, mut doorkeeper) = (None, None);
+        if options.listen {
+            let binding = within(options.timeout, Listener::bind(address.place.clone()));
+            let listener = transport::wait_for(binding, &runtime, host)?
+                .map_err(|error| cannot_listen(&address, &error))?;
+            address.written.clone_from(&listener.address);
+            host.print(
+                Stream::Error,
+                &format!("jazzyk: waiting for a world to connect to `{}`", address.written),
+            );
+            let (door, worlds) =
+                Door::new(&listener, configuration.origins.clone(), options.max_line, host.clone());
+            (admitted, doorkeeper) = (Some(worlds.into()), Some(runtime.spawn(door.keep(listener))));
+        }
+        let search = Arc::new(Search {
+            address,
+            options,
+            host: host.clone(),
+            runtime,
+            admitted,
+            lobby: Mutex::default(),
+        });
+        let mut connection = Connection {
+            link: None,
+            news: None,
+            has_met: false,
+            dropped: 0,
+            search,
+            seeker: None,
+            doorkeeper,
+        };
+        let search = connection.search.clone();
+        if options.listen || (options.reconnect && !search.address.is_command()) {
+            connection.seek();
+        } else {
+            let streams = transport::wait_for(search.call(), &search.runtime, host)?;
+            search.admit(streams.map_err(|error| cannot_call(&search.address, &error))?);
+            connection.look_in_lobby();
+        }
+        Ok(connection)
     }
 
-    pub fn explain(&self, fault: &Fault) -> Error {
-        fault.explain(&self.address)
+    /// As the user wrote it, but with the host and port that a listener got.
+    pub fn address(&self) -> &str {
+        &self.search.address.written
+    }
+
+    /// Between steps: whether the next has something new to see.
+    pub fn is_ready(&mut self) -> bool {
+        self.look_in_lobby();
+        self.news.is_some() || self.link.as_ref().is_some_and(|link| link.inbox.is_ready())
     }
 
     /// The records for one step.
-    pub fn take(&mut self, host: &Host) -> String {
-        let Some(mut fault) = self.inbox.take_loss() else { return self.inbox.take() };
-        self.is_lost = true;
-        if let Some(Peer::Child(child)) = &mut self.peer {
-            wait_until(DYING, || child.status().is_some() || host.interrupted());
-            fault.deed.extend(child.status().map(|status| format!("; it ended with {status}")));
+    pub fn take(&mut self) -> String {
+        self.look_in_lobby();
+        if let Some(fault) = self.link.as_mut().and_then(|link| link.take_loss(&self.search.host)) {
+            self.lose(fault);
         }
+        let lines = self.link.as_ref().map(|link| link.inbox.take()).unwrap_or_default();
+        let Some(news) = self.news.take() else { return lines };
         let mut records = String::new();
-        Record::Lost(fault).write(&mut records);
-        records
+        news.write(&mut records);
+        records + &lines
     }
 
-    /// Holds back an agent that acts faster than its world reads. If the world has stopped, a later step's
-    /// input says so, as a replay must see it too.
-    pub fn wait_for_room(&self, host: &Host) -> Result<()> {
-        self.outbox.drain_to(outbox::BACKLOG, host).map(drop)
+    pub fn take_warnings(&self) -> Vec<Fault> {
+        let take = |link: &Link| link.inbox.take_warnings();
+        self.link
+            .as_ref()
+            .map(take)
+            .or_else(|| self.search.lobby().link.as_ref().map(take))
+            .unwrap_or_default()
     }
 
-    /// Sends what is left, and parts from the world.
+    /// Sends an action that every link starts with.
+    pub fn greet(&mut self, line: &[u8]) {
+        let mut lobby = self.search.lobby();
+        lobby.greeting.extend_from_slice(line);
+        self.link.iter().chain(&lobby.link).for_each(|link| link.outbox.send(line));
+    }
+
+    /// Holds back an agent that acts faster than its world reads.
+    pub fn wait_for_room(&self) -> Result<()> {
+        self.link.as_ref().map_or(Ok(()), |link| link.wait_for_room(&self.search.host))
+    }
+
+    pub fn send(&mut self, line: &[u8]) {
+        match &self.link {
+            Some(link) => link.outbox.send(line),
+            None => self.dropped += 1,
+        }
+    }
+
     pub fn close(&mut self, call: &mut Call<'_>) -> Result<()> {
-        // A world that is blocked in writing may not read.
-        self.inbox.stop_listening();
-        let flushed = if self.is_lost { Ok(None) } else { self.flush(call.host()) };
-        let expects_reading = self.expects_reading();
-        self.outbox.close();
-        match self.peer.take() {
-            Some(Peer::Child(child)) => self.see_off(child, call),
-            _ if expects_reading => {
-                wait_until(PARTING, || self.reader.is_finished() || call.host().interrupted());
-            }
-            _ => {}
+        self.stop_seeking();
+        if self.dropped > 0 && self.has_met {
+            let deed = format!("is still away{}", self.take_dropped());
+            call.warn(Fault::new(deed, "").explain(self.address()));
         }
-        match flushed {
-            Ok(Some(Failure::Stalled)) if expects_reading => {
-                return Err(self.explain(&stopped_reading(self.timeout)));
-            }
-            Ok(Some(Failure::Closed)) | Err(_) if expects_reading && self.inbox.status() != Status::Ended => {
-                call.warn(self.explain(&Fault::new("did not get the last actions", "")));
-            }
-            _ => {}
-        }
-        Ok(())
+        let link = self.link.take().or_else(|| self.search.lobby().link.take());
+        link.map_or(Ok(()), |mut link| link.close(call))
     }
 
-    fn see_off(&self, mut child: Child, call: &mut Call<'_>) {
-        let host = call.host();
-        wait_until(self.linger, || child.status().is_some() || host.interrupted());
-        if child.status().is_some() {
+    fn look_in_lobby(&mut self) {
+        if self.link.is_some() {
             return;
         }
-        child.signal(Signal::TERM);
-        // The shell dies at once. Its command has gone when their output closes.
-        let mut has_gone = || child.status().is_some() && self.reader.is_finished();
-        wait_until(DYING_IN_HASTE, &mut has_gone);
-        wait_until(DYING, || has_gone() || host.interrupted());
-        if !self.is_lost && !host.interrupted() {
-            let deed = format!("was stopped, {} s after its input closed", self.linger.as_secs_f64());
-            let fix = "make it end when its input does, or raise the setting `linger`";
-            call.warn(self.explain(&Fault::new(deed, fix)));
+        let search = self.search.clone();
+        let reconnects = search.options.reconnect;
+        let Some(mut link) = search.lobby().link.take_if(|link| !reconnects || link.inbox.is_ready()) else {
+            return;
+        };
+        if !reconnects {
+            self.link = Some(link);
+        } else if let Some(fault) = link.take_loss(&search.host) {
+            if search.address.is_command() && !self.has_met {
+                // A command that has never worked is more likely mistyped than unlucky.
+                self.news = Some(Record::Lost(fault));
+            } else {
+                let setback = search.set_back(&format!("it {}", fault.deed));
+                setback.inspect(|text| search.host.print(Stream::Error, &format!("jazzyk: {text}")));
+                drop(link);
+                self.seek();
+            }
+        } else {
+            if std::mem::replace(&mut self.has_met, true) {
+                let text = format!(
+                    "jazzyk: the world at `{}` is back{}",
+                    search.address.written,
+                    self.take_dropped()
+                );
+                search.host.print(Stream::Error, &text);
+            }
+            (self.link, self.news) = (Some(link), Some(Record::Connected));
         }
     }
 
-    /// A world that has sent `end` need not read on.
-    fn expects_reading(&self) -> bool {
-        !self.is_lost && self.inbox.status() != Status::Ended
+    fn lose(&mut self, fault: Fault) {
+        if !self.search.options.reconnect {
+            self.news = Some(Record::Lost(fault));
+            return;
+        }
+        let was_steady = self.link.take().is_some_and(|link| link.age() >= STEADY);
+        let mut lobby = self.search.lobby();
+        lobby.pause = if was_steady { FIRST_PAUSE } else { longer(lobby.pause) };
+        lobby.last_setback.clear();
+        drop(lobby);
+        self.news = Some(Record::Away(fault));
+        self.seek();
     }
 
-    fn flush(&self, host: &Host) -> Result<Option<Failure>> {
-        let failure = self.outbox.drain_to(0, host)?;
-        let (None, Some(Peer::Tcp(socket))) = (failure, &self.peer) else { return Ok(failure) };
-        let is_sent =
-            || poll(&mut [PollFd::new(socket, PollFlags::OUT)], Some(&Timespec::default())) != Ok(0);
-        wait_until(self.timeout, || is_sent() || host.interrupted());
-        match is_sent() {
-            true => Ok(None),
-            false if host.interrupted() => Err(Error::interrupted()),
-            false => Ok(Some(Failure::Stalled)),
+    fn take_dropped(&mut self) -> String {
+        match std::mem::take(&mut self.dropped) {
+            0 => String::new(),
+            1 => "; 1 action was dropped".into(),
+            count => format!("; {count} actions were dropped"),
         }
+    }
+
+    fn seek(&mut self) {
+        self.seeker = Some(self.search.runtime.spawn(self.search.clone().seek()));
+    }
+
+    /// Once it returns, the address is free for another instance, and no child is being started.
+    fn stop_seeking(&mut self) {
+        [self.seeker.take(), self.doorkeeper.take()].iter().flatten().for_each(stop);
     }
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.reader.abort();
-        self.writer.abort();
-        self.reminder.abort();
+        self.stop_seeking();
     }
 }
 
-/// A world whose output sits in a buffer looks like an agent that hangs.
-async fn remind(inbox: Arc<Inbox>, host: Host, note: String) {
-    tokio::time::sleep(SILENCE).await;
-    if !inbox.has_heard() {
-        tokio::task::spawn_blocking(move || host.print(Stream::Error, &note));
+impl Search {
+    fn lobby(&self) -> MutexGuard<'_, Lobby> {
+        self.lobby.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-fn connect(
-    address: &Address,
-    timeout: Duration,
-    runtime: &Handle,
-    host: &Host,
-) -> Result<(Input, Output, Peer)> {
-    let (sender, opened) = mpsc::channel();
-    let place = address.place.clone();
-    let task = runtime.spawn(async move { drop(sender.send(transport::open(place).await)) });
-    let (verb, fix) = match address.place {
-        Place::Exec { .. } => ("start", ""),
-        _ => ("connect to", "start the world first, and check the address"),
-    };
-    let cannot = |cause: String| {
-        Error::new(format!("cannot {verb} the world at `{}`: {cause}", address.written))
-            .within(address.origin)
-    };
-    let began = Instant::now();
-    let outcome = loop {
-        match opened.recv_timeout(GLANCE) {
-            Ok(outcome) => break outcome.map_err(|error| cannot(error.to_string()).with_fix(fix)),
-            Err(_) if host.interrupted() => break Err(Error::interrupted()),
-            Err(_) if began.elapsed() >= timeout => {
-                let error = cannot(format!("no answer in {} s", timeout.as_secs_f64()));
-                break Err(error.with_fix("check the address, or raise the setting `timeout`"));
-            }
-            Err(_) => {}
+    async fn seek(self: Arc<Self>) {
+        if let Some(admitted) = &self.admitted {
+            return admitted.lock().await.recv().await.map_or((), |streams| self.admit(streams));
         }
-    };
-    task.abort();
-    outcome
+        loop {
+            let pause = self.lobby().pause;
+            tokio::time::sleep(pause).await;
+            let setback = match self.call().await {
+                Ok(streams) => return self.admit(streams),
+                Err(error) => self.set_back(&error.to_string()),
+            };
+            if let Some(text) = setback {
+                note(&self.host, text).await;
+            }
+        }
+    }
+
+    fn call(&self) -> impl Future<Output = io::Result<Streams>> + use<> {
+        within(self.options.timeout, transport::open(self.address.place.clone(), self.options.max_line))
+    }
+
+    fn admit(&self, streams: Streams) {
+        let mut lobby = self.lobby();
+        let link = Link::new(streams, &self.address.written, self.options, &self.runtime, &self.host);
+        if !lobby.greeting.is_empty() {
+            link.outbox.send(&lobby.greeting);
+        }
+        lobby.link = Some(link);
+    }
+
+    /// Lengthens the pause. Gives a note for the user, unless the last attempt failed in the same way.
+    fn set_back(&self, cause: &str) -> Option<String> {
+        let mut lobby = self.lobby();
+        lobby.pause = longer(lobby.pause);
+        let is_news = std::mem::replace(&mut lobby.last_setback, cause.into()) != cause;
+        is_news.then(|| format!("waiting for the world at `{}`: {cause}", self.address.written))
+    }
 }
 
-/// Looks often at first, since most waits are short.
-fn wait_until(most: Duration, mut is_done: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !is_done() && began.elapsed() < most {
-        std::thread::sleep((began.elapsed() / 4).clamp(Duration::from_micros(100), GLANCE));
+fn longer(pause: Duration) -> Duration {
+    (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE)
+}
+
+fn cannot_call(address: &Address, error: &io::Error) -> Error {
+    let (verb, fix) = match error.kind() {
+        _ if address.is_command() => ("start", ""),
+        io::ErrorKind::TimedOut => ("connect to", "check the address, or raise the setting `timeout`"),
+        io::ErrorKind::InvalidData => {
+            ("connect to", "check the path; a world that speaks plain lines is at HOST:PORT")
+        }
+        _ => (
+            "connect to",
+            "check the address; start the world first, or wait for it with the setting `reconnect`",
+        ),
+    };
+    Error::new(format!("cannot {verb} the world at `{}`: {error}", address.written))
+        .within(address.origin)
+        .with_fix(fix)
+}
+
+fn cannot_listen(address: &Address, error: &io::Error) -> Error {
+    let fix = match error.kind() {
+        io::ErrorKind::AddrInUse => "another program listens there; end it, or take another address",
+        io::ErrorKind::AddrNotAvailable => "the host must be this machine; leave it out for loopback",
+        _ => "take another address",
+    };
+    Error::new(format!("cannot listen on `{}`: {error}", address.written))
+        .within(address.origin)
+        .with_fix(fix)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pauses_double_up_to_two_seconds() {
+        let pauses = std::iter::successors(Some(Duration::ZERO), |&pause| Some(longer(pause)));
+        let pauses: Vec<_> = pauses.take(9).map(|pause| pause.as_millis()).collect();
+        assert_eq!(pauses, [0, 50, 100, 200, 400, 800, 1600, 2000, 2000]);
     }
 }

@@ -2,17 +2,23 @@
 //!
 //! A task reads and checks the world's lines and gathers them in the `inbox`. Each step takes one batch
 //! from there. Actions are written by the agent's own thread, and wait in the `outbox` only while the
-//! world is behind.
+//! world is behind. Together they make a `link`, of which a `connection` has one at a time.
 
+mod address;
 mod configuration;
 mod connection;
+mod door;
 mod inbox;
+mod link;
+mod listener;
 mod message;
+mod origins;
 mod outbox;
 mod reader;
 mod record;
 mod senses;
 mod transport;
+mod websocket;
 mod wire;
 
 use jazzyk_sdk::bytes::damaged;
@@ -30,12 +36,16 @@ use crate::senses::{Question, Senses};
 /// How long after a step with events a resting agent sees that they are gone: one beat of a body's pace.
 const EVENTS_FADE_SECONDS: f64 = 0.02;
 
+/// The percept that says, with `reconnect`, that the world is there.
+const CONNECTED: &str = "connected";
+
 pub struct Socket {
     /// A replay has none.
     connection: Option<Connection>,
     address: String,
     senses: Senses,
     lockstep: bool,
+    reconnect: bool,
     has_stepped: bool,
     owes_done: bool,
     events_fade_at: Option<f64>,
@@ -46,7 +56,7 @@ pub struct Handle(Operation);
 
 enum Operation {
     Sense(Question),
-    Act { action: Pattern, is_farewell: bool },
+    Act { action: Pattern, role: Role },
 }
 
 impl Module for Socket {
@@ -75,20 +85,30 @@ impl Module for Socket {
     ) -> Result<Handle> {
         Ok(Handle(if formula.role == Role::Query {
             let pattern = named_term(formula, Purpose::Query, scope)?;
+            if !configuration.options.reconnect && pattern.form == Form::Constant(Value::symbol(CONNECTED)) {
+                scope.warn(
+                    Error::new("without `reconnect`, only the world itself can make `connected` true")
+                        .at(pattern.range.clone())
+                        .with_fix("declare the module with (reconnect = true)"),
+                );
+            }
             Operation::Sense(Question::new(pattern, &mut configuration.shapes))
         } else {
             let action = named_term(formula, Purpose::Build, scope)?;
-            Operation::Act { action, is_farewell: formula.role == Role::OnFinalize }
+            Operation::Act { action, role: formula.role }
         }))
     }
 
     fn initialize(configuration: &Configuration, call: &mut Call<'_>) -> Result<Socket> {
         let host = call.host();
+        let connection = (!host.is_replaying()).then(|| Connection::open(configuration, host)).transpose()?;
+        let written = configuration.address.as_ref().map_or("?", |address| &address.written);
         Ok(Socket {
-            connection: (!host.is_replaying()).then(|| Connection::open(configuration, host)).transpose()?,
-            address: configuration.address.as_ref().map_or("?", |address| &address.written).into(),
+            address: connection.as_ref().map_or(written, Connection::address).into(),
+            connection,
             senses: Senses::default(),
-            lockstep: configuration.lockstep,
+            lockstep: configuration.options.lockstep,
+            reconnect: configuration.options.reconnect,
             has_stepped: false,
             owes_done: false,
             events_fade_at: None,
@@ -98,7 +118,7 @@ impl Module for Socket {
 
     fn receive(&mut self, call: &mut Call<'_>) -> Result<()> {
         self.pass_on_warnings(call);
-        let records = self.connection.as_mut().map(|connection| connection.take(call.host()));
+        let records = self.connection.as_mut().map(Connection::take);
         if let Some(records) = records.filter(|records| !records.is_empty()) {
             call.deliver(&[record::FORMAT]);
             call.deliver(records.as_bytes());
@@ -119,35 +139,37 @@ impl Module for Socket {
         Ok(())
     }
 
-    fn update(&mut self, handle: &Handle, arguments: &[&Value], call: &mut Call<'_>) -> Result<()> {
-        let Operation::Act { action, is_farewell } = &handle.0 else {
-            unreachable!("`act` is the only update")
-        };
+    fn update(&mut self, handle: &Handle, arguments: &[&Value], _: &mut Call<'_>) -> Result<()> {
+        let Operation::Act { action, role } = &handle.0 else { unreachable!("`act` is the only update") };
         self.line.clear();
         wire::write_act(&action.build(arguments), &mut self.line)
             .map_err(|error| error.at(action.range.clone()))?;
-        let Some(connection) = &self.connection else { return Ok(()) };
+        let Some(connection) = &mut self.connection else { return Ok(()) };
         // A run that is ending waits once, in `finalize`.
-        if !is_farewell {
-            connection.wait_for_room(call.host())?;
+        if *role != Role::OnFinalize {
+            connection.wait_for_room()?;
         }
-        connection.outbox.send(&self.line);
+        if *role == Role::OnInitialize && !self.has_stepped {
+            connection.greet(&self.line);
+        } else {
+            connection.send(&self.line);
+        }
         Ok(())
     }
 
-    fn end_step(&mut self, call: &mut Call<'_>) -> Result<()> {
+    fn end_step(&mut self, _: &mut Call<'_>) -> Result<()> {
         if std::mem::take(&mut self.owes_done)
-            && let Some(connection) = &self.connection
+            && let Some(connection) = &mut self.connection
         {
-            connection.wait_for_room(call.host())?;
-            connection.outbox.send(b"{\"done\":true}\n");
+            connection.wait_for_room()?;
+            connection.send(b"{\"done\":true}\n");
         }
         Ok(())
     }
 
     fn waiting(&mut self, call: &mut Call<'_>) -> Result<Waiting> {
         self.pass_on_warnings(call);
-        Ok(if self.connection.as_ref().is_some_and(|connection| connection.inbox.is_ready()) {
+        Ok(if self.connection.as_mut().is_some_and(Connection::is_ready) {
             Waiting::Time(0.0)
         } else if self.lockstep || !self.has_stepped {
             Waiting::Hold
@@ -177,7 +199,16 @@ impl Module for Socket {
 impl Socket {
     fn take_in(&mut self, record: Record<'_>, call: &mut Call<'_>) -> Result<()> {
         match record {
-            Record::Percepts(json) => self.senses.replace_percepts(read_terms(json, call.host())?),
+            Record::Percepts(json) => {
+                let mut percepts = read_terms(json, call.host())?;
+                percepts.extend(self.reconnect.then(|| Value::symbol(CONNECTED)));
+                self.senses.replace_percepts(percepts);
+            }
+            Record::Connected => self.senses.replace_percepts(vec![Value::symbol(CONNECTED)]),
+            Record::Away(fault) => {
+                self.senses.replace_percepts(Vec::new());
+                call.warn(fault.explain(&self.address).with_fix("until it is back, actions are dropped"));
+            }
             Record::Events(json) => {
                 self.senses.add_events(read_terms(json, call.host())?);
                 self.events_fade_at =
@@ -196,7 +227,7 @@ impl Socket {
     }
 
     fn pass_on_warnings(&self, call: &mut Call<'_>) {
-        for fault in self.connection.iter().flat_map(|connection| connection.inbox.take_warnings()) {
+        for fault in self.connection.iter().flat_map(Connection::take_warnings) {
             call.warn(fault.explain(&self.address));
         }
     }

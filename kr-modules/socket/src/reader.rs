@@ -2,19 +2,28 @@
 
 use std::sync::Arc;
 
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::inbox::{Arrival, Inbox};
 use crate::message::{self, excerpt};
 use crate::record::Fault;
 use crate::transport::Input;
+use crate::websocket;
 
 const CHUNK: usize = 64 << 10;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-const SAY_END: &str = r#"a world that means to stop sends {"end": "why"} first"#;
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const SAY_END: &str =
+    r#"a world that means to stop sends {"end": "why"} first; to outlive one that crashes, set `reconnect`"#;
 
 /// Returns when the world has closed its side.
-pub async fn read(mut input: Input, inbox: Arc<Inbox>, mut lines: Lines) {
+pub async fn read(input: Input, inbox: Arc<Inbox>, lines: Lines) {
+    match input {
+        Input::Bytes(bytes) => read_bytes(bytes, &inbox, lines).await,
+        Input::Messages(messages) => websocket::read(messages, &inbox, lines).await,
+    }
+}
+
+async fn read_bytes(mut input: impl AsyncRead + Unpin, inbox: &Inbox, mut lines: Lines) {
     let mut chunk = vec![0; CHUNK];
     loop {
         inbox.room().await;
@@ -26,6 +35,11 @@ pub async fn read(mut input: Input, inbox: Arc<Inbox>, mut lines: Lines) {
         // Other bodies share this thread.
         tokio::task::yield_now().await;
     }
+}
+
+pub fn too_long(max_line: usize) -> Fault {
+    let deed = format!("sent a line that is too long, more than {max_line} bytes");
+    Fault::new(deed, "raise the setting `max_line`, or end each line with \\n")
 }
 
 pub struct Lines {
@@ -41,7 +55,7 @@ impl Lines {
         Lines { max_line, max_nesting, partial: Vec::new(), skipping: false }
     }
 
-    fn feed(&mut self, bytes: &[u8]) -> Vec<Arrival> {
+    pub fn feed(&mut self, bytes: &[u8]) -> Vec<Arrival> {
         let mut arrivals = Vec::new();
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             let ends = piece.ends_with(b"\n");
@@ -52,13 +66,7 @@ impl Lines {
             self.partial.extend_from_slice(piece);
             // A read may stop inside the mark, which does not count.
             if self.line().len() > self.max_line && !BYTE_ORDER_MARK.starts_with(&self.partial) {
-                let deed = format!("sent a line that is too long, more than {} bytes", self.max_line);
-                arrivals.push(
-                    self.bad_line(Fault::new(
-                        deed,
-                        "raise the setting `max_line`, or end each line with \\n",
-                    )),
-                );
+                arrivals.push(self.bad_line(too_long(self.max_line)));
                 self.skipping = !ends;
             } else if ends {
                 arrivals.extend(self.parse());
@@ -70,7 +78,7 @@ impl Lines {
         arrivals
     }
 
-    fn finish(&self, closed: &str) -> Vec<Arrival> {
+    pub fn finish(&self, closed: &str) -> Vec<Arrival> {
         let lost = |deed| Arrival::Lost(Fault::new(deed, SAY_END));
         match self.parse() {
             Some(Arrival::BadLine { fault, .. })

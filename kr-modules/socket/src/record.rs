@@ -36,6 +36,10 @@ pub enum Record<'a> {
     BadLine(Fault),
     /// An error that ends the run.
     Lost(Fault),
+    /// With `reconnect`: a world has spoken.
+    Connected,
+    /// With `reconnect`, in place of `Lost`.
+    Away(Fault),
 }
 
 impl<'a> Record<'a> {
@@ -48,6 +52,8 @@ impl<'a> Record<'a> {
             Record::End(why) => block.extend(["Z", &serde_json::json!(why).to_string()]),
             Record::BadLine(fault) => block.extend(["B", &json(fault)]),
             Record::Lost(fault) => block.extend(["L", &json(fault)]),
+            Record::Connected => block.push('C'),
+            Record::Away(fault) => block.extend(["A", &json(fault)]),
         }
         block.push('\n');
     }
@@ -68,6 +74,8 @@ impl<'a> Record<'a> {
             ("Z", json) => Record::End(serde_json::from_str(json).ok()?),
             ("B", json) => Record::BadLine(fault(json)?),
             ("L", json) => Record::Lost(fault(json)?),
+            ("C", "") => Record::Connected,
+            ("A", json) => Record::Away(fault(json)?),
             _ => return None,
         })
     }
@@ -79,7 +87,7 @@ mod tests {
 
     #[test]
     fn format_1_is_fixed() {
-        let block = "\x01P[[\"a\"]]\nE[]\nT\nZ\"won\"\nB[\"b\",\"\"]\nL[\"l\",\"f\"]\n";
+        let block = "\x01P[[\"a\"]]\nE[]\nT\nZ\"won\"\nB[\"b\",\"\"]\nL[\"l\",\"f\"]\nC\nA[\"a\",\"\"]\n";
         let records = [
             Record::Percepts("[[\"a\"]]"),
             Record::Events("[]"),
@@ -87,6 +95,8 @@ mod tests {
             Record::End("won".into()),
             Record::BadLine(Fault::new("b", "")),
             Record::Lost(Fault::new("l", "f")),
+            Record::Connected,
+            Record::Away(Fault::new("a", "")),
         ];
         assert_eq!(Record::read_all(block.as_bytes()).unwrap(), records);
         let mut written = char::from(FORMAT).to_string();

@@ -27,7 +27,8 @@ fn check_judges_the_address_and_connects_to_nothing() {
     check("").has_status(0);
     assert!(!check(r#"(address = "exec:touch ran")"#).has_status(0).folder().join("ran").exists());
     check(r#"(address = "localhost")"#).has_status(2).says(&["agent.jz:1:", "HOST:PORT"]);
-    check(r#"(address = "ws://localhost:1")"#).has_status(2).says(&["WebSocket", "not supported"]);
+    check(r#"(address = "wss://localhost:1")"#).has_status(2).says(&["TLS", "not supported", "tunnel"]);
+    check(r#"(address = "exec:a", listen = true)"#).has_status(2).says(&["nothing to `listen` for"]);
     check("(timeout = 0)").has_status(2).says(&["`timeout` must be"]);
     agent("exit").run().has_status(1).says(&["no `address`", "--set"]);
 }
