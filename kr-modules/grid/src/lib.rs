@@ -3,6 +3,7 @@
 mod arguments;
 mod formula;
 mod geometry;
+mod jumps;
 mod map;
 mod marking;
 mod moving_ai;

@@ -6,15 +6,13 @@ use std::f64::consts::SQRT_2;
 
 use jazzyk_sdk::{Error, Result};
 
-use crate::geometry::{CORNERS, Point, Rectangle, SIDES, point};
+use crate::geometry::{CORNERS, Point, Rectangle, SIDES};
+use crate::jumps::Jumps;
 use crate::map::{KINDS, Kind, Kinds, Map, UNKNOWN, check_size};
 
 /// Whole costs make equal ways tie exactly. The ratio of these is √2 to twelve digits.
 const STRAIGHT: u64 = 470_832;
 const DIAGONAL: u64 = 665_857;
-
-/// Without a bound, a short way across a wide plain would scan the whole plain.
-const LONGEST_JUMP: i32 = 64;
 
 /// How many times its length a move into a cell counts.
 pub type Factor = u16;
@@ -38,6 +36,10 @@ impl Rules {
     #[inline]
     pub fn may_cross(&self, kind: Kind) -> bool {
         self.factors[usize::from(kind)] != BARRED
+    }
+
+    fn is_uniform(&self) -> bool {
+        self.clearances.is_empty() && self.factors.iter().all(|&factor| factor == 1 || factor == BARRED)
     }
 
     fn may_end_on(&self, kind: Kind) -> bool {
@@ -78,7 +80,6 @@ pub fn find(
     }
     let window = window(map, rules, start, target)?;
     let goal = if let Target::Cell(goal) = target { Some(*goal) } else { None };
-    let is_uniform = rules.clearances.is_empty() && rules.factors.iter().all(|&f| f == 1 || f == BARRED);
     let search = Search {
         map,
         rules,
@@ -86,7 +87,6 @@ pub fn find(
         target,
         goal,
         window,
-        jumps: is_uniform && rules.has_diagonals && goal.is_some(),
         nodes: Nodes::new(window.area() as usize),
         open: BinaryHeap::new(),
     };
@@ -159,7 +159,6 @@ struct Search<'a> {
     target: &'a Target,
     goal: Option<Point>,
     window: Rectangle,
-    jumps: bool,
     nodes: Nodes,
     /// The least estimate of the whole way first; of equal ones, the farthest along.
     open: BinaryHeap<(Reverse<u64>, u64, Reverse<u32>)>,
@@ -168,7 +167,13 @@ struct Search<'a> {
 impl Search<'_> {
     fn run(mut self, interrupted: impl Fn() -> bool) -> Result<Option<Way>> {
         let most = ((self.rules.longest + 1.0) * STRAIGHT as f64) as u64;
-        self.reach(self.start, self.start, 0);
+        let (map, rules, start) = (self.map, self.rules, self.start);
+        let mut jumps = self.goal.filter(|_| rules.has_diagonals && rules.is_uniform()).map(|goal| {
+            // The ends count as open: a way that cut the corner of one would not be the shortest.
+            let is_open = move |cell| rules.may_cross(map.get(cell)) | (cell == goal) | (cell == start);
+            Jumps::new(self.window, goal, is_open)
+        });
+        self.reach(start, start, 0);
         while let Some((Reverse(estimate), cost, Reverse(index))) = self.open.pop()
             && estimate <= most
         {
@@ -183,10 +188,11 @@ impl Search<'_> {
             if self.is_target(cell) {
                 return Ok(Some(self.way_to(cell)));
             }
-            if self.jumps {
-                self.jump_from(cell, self.window.cell(node.parent as usize).direction_to(cell), cost);
-            } else {
-                self.step_from(cell, cost);
+            match &mut jumps {
+                Some(jumps) => jumps.from(cell, self.window.cell(node.parent as usize), |landing| {
+                    self.reach(landing, cell, cost + self.cost_in_the_open(cell, landing));
+                }),
+                None => self.step_from(cell, cost),
             }
         }
         Ok(None)
@@ -264,73 +270,6 @@ impl Search<'_> {
         !is_excused && around.any(|other| self.rules.solid.has(self.map.get(other)) && is_near(other))
     }
 
-    /// Jump point search (Harabor and Grastien), in its form that cuts no corners. Of equal ways it
-    /// follows those that go diagonally first, which turn only at the corner of an obstacle.
-    fn jump_from(&mut self, cell: Point, heading: Point, cost: u64) {
-        let leap = |search: &mut Self, direction| {
-            if let Some(landing) = search.jump(cell, direction) {
-                search.reach(landing, cell, cost + search.cost_in_the_open(cell, landing));
-            }
-        };
-        if cell == self.start {
-            SIDES.into_iter().chain(CORNERS).for_each(|direction| leap(self, direction));
-        } else if heading.is_diagonal() {
-            for direction in [point(heading.x, 0), point(0, heading.y), heading] {
-                leap(self, direction);
-            }
-        } else {
-            leap(self, heading);
-            for side in beside(heading) {
-                if self.is_open(cell + side) && !self.is_open(cell + side - heading) {
-                    leap(self, side);
-                    leap(self, side + heading);
-                }
-            }
-        }
-    }
-
-    /// The next cell in `direction` at which a best way may turn.
-    fn jump(&self, mut cell: Point, direction: Point) -> Option<Point> {
-        if !direction.is_diagonal() {
-            return self.jump_straight(cell, direction);
-        }
-        let parts = [point(direction.x, 0), point(0, direction.y)];
-        for _ in 0..LONGEST_JUMP {
-            if !(self.is_open(cell + direction) && parts.iter().all(|&part| self.is_open(cell + part))) {
-                return None;
-            }
-            cell = cell + direction;
-            if Some(cell) == self.goal || parts.iter().any(|&part| self.jump_straight(cell, part).is_some()) {
-                break;
-            }
-        }
-        Some(cell)
-    }
-
-    fn jump_straight(&self, mut cell: Point, direction: Point) -> Option<Point> {
-        let sides = beside(direction);
-        let mut were_open = sides.map(|side| self.is_open(cell + side));
-        for _ in 0..LONGEST_JUMP {
-            cell = cell + direction;
-            if !self.is_open(cell) {
-                return None;
-            }
-            let are_open = sides.map(|side| self.is_open(cell + side));
-            if Some(cell) == self.goal || (are_open[0] && !were_open[0]) || (are_open[1] && !were_open[1]) {
-                break;
-            }
-            were_open = are_open;
-        }
-        Some(cell)
-    }
-
-    /// The ends count as open: a way that cut the corner of one would not be the shortest.
-    #[inline]
-    fn is_open(&self, cell: Point) -> bool {
-        self.window.contains(cell)
-            && (self.rules.may_cross(self.map.get(cell)) || Some(cell) == self.goal || cell == self.start)
-    }
-
     fn way_to(&mut self, end: Point) -> Way {
         let (mut cells, mut cell) = (vec![end], end);
         let (mut straight, mut diagonal) = (0, 0);
@@ -347,8 +286,4 @@ impl Search<'_> {
         cells.reverse();
         Way { cells, length: straight as f64 + diagonal as f64 * SQRT_2 }
     }
-}
-
-fn beside(direction: Point) -> [Point; 2] {
-    [point(direction.y, direction.x), point(-direction.y, -direction.x)]
 }

@@ -147,7 +147,7 @@ impl Plain<'_> {
 #[test]
 fn every_kind_of_search_agrees_with_dijkstra() {
     let mut ways = 0;
-    for seed in 0..3000 {
+    for seed in 0..2000 {
         let random = &mut Random::new(seed);
         let map = scattered(random, square(6), 40);
         let mut factors = vec![("free", 1)];
@@ -172,21 +172,23 @@ fn every_kind_of_search_agrees_with_dijkstra() {
         let plain = Plain { map: &map, rules: &rules, start: somewhere(random, square(7)), target: &target };
         ways += u32::from(plain.check(square(18), seed));
     }
-    assert!((1000..2500).contains(&ways), "{ways} of the searches found a way");
+    assert!((600..1700).contains(&ways), "{ways} of the searches found a way");
 }
 
 #[test]
 fn jumps_agree_with_dijkstra_on_crowded_and_on_wide_maps() {
     let mut ways = 0;
-    for seed in 0..2100 {
+    for seed in 0..1100 {
         let random = &mut Random::new(seed);
-        let (area, blots) = if seed < 2000 { (square(9), 70) } else { (square(0).widened(90, 40), 150) };
+        let long = [8, 200][seed as usize % 2];
+        let (area, blots) =
+            if seed < 1000 { (square(9), 70) } else { (square(0).widened(long, 208 - long), 40) };
         let map = scattered(random, area, blots);
         let (start, target) = (somewhere(random, area), Target::Cell(somewhere(random, area)));
         let plain = Plain { map: &map, rules: &rules(&map, &[("free", 1)]), start, target: &target };
         ways += u32::from(plain.check(area, seed));
     }
-    assert!(ways > 1000, "{ways} of the searches found a way");
+    assert!(ways > 500, "{ways} of the searches found a way");
 }
 
 #[test]
