@@ -36,7 +36,7 @@ impl Module for Clock {
             Operator::new("cancel", "[{ retry(_) }]: removes the timers that match"),
         ])
         .replays()
-        .with_snapshots();
+        .with_rebase();
 
     type Configuration = ();
     type Handle = Handle;
@@ -138,6 +138,12 @@ impl Module for Clock {
 
     fn restore(&mut self, snapshot: &[u8], call: &mut Call<'_>) -> Result<()> {
         self.timers = Timers::load(snapshot, call.host().max_nesting())?;
+        Ok(())
+    }
+
+    fn rebase(&mut self, start: &[u8], now: &[u8], call: &mut Call<'_>) -> Result<()> {
+        let load = |snapshot| Timers::load(snapshot, call.host().max_nesting());
+        self.timers = self.timers.rebased(&load(start)?, load(now)?);
         Ok(())
     }
 

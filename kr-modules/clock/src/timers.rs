@@ -101,6 +101,27 @@ impl Timers {
         if has_each_once { Ok(timers) } else { Err(damaged()) }
     }
 
+    /// `now`, with the timers that `self` has and `start` lacked, and without those that `start` had and `self`
+    /// lacks. Those two were started at different times, so their deadlines say nothing about the edit.
+    pub fn rebased(&self, start: &Timers, mut now: Timers) -> Timers {
+        start
+            .due
+            .keys()
+            .chain(start.pending.keys())
+            .filter(|key| !self.has(key))
+            .for_each(|key| now.remove(key));
+        let is_new = |name: &Value| [start, &now].iter().all(|timers| !timers.has(&Key::of([name])));
+        let all = self.all_due().map(|name| (name, 0.0)).chain(self.all_pending());
+        let added: Vec<_> = all.filter(|(name, _)| is_new(name)).collect();
+        added.into_iter().for_each(|(name, deadline)| now.start(name.clone(), deadline));
+        now.advance(0.0);
+        now
+    }
+
+    fn has(&self, key: &Key) -> bool {
+        self.due.contains_key(key) || self.pending.contains_key(key)
+    }
+
     pub fn describe(&self) -> String {
         let due = self.all_due().map(|name| format!("{name} is due\n"));
         let pending = self.all_pending().map(|(name, time)| format!("{name} falls due at {time:?} s\n"));
@@ -158,6 +179,17 @@ mod tests {
         loaded.start(Value::symbol("v"), 5.0);
         loaded.advance(5.0);
         assert_eq!(loaded.describe(), "z is due\ny is due\nx is due\nw is due\nv is due\n");
+    }
+
+    #[test]
+    fn an_edit_adds_and_removes_timers_and_leaves_the_others() {
+        let start = timers(&[("kept", 5.0), ("cancelled", 5.0), ("removed", 5.0)], 0.0);
+        let now = timers(&[("kept", 5.0), ("removed", 5.0), ("learnt", 1.0)], 2.0);
+        let edited = timers(&[("kept", 7.0), ("cancelled", 7.0), ("added", 7.0), ("instant", 2.0)], 2.0);
+        assert_eq!(
+            edited.rebased(&start, Timers::load(&now.save(), 9).unwrap()).describe(),
+            "learnt is due\ninstant is due\nkept falls due at 5.0 s\nadded falls due at 7.0 s\n"
+        );
     }
 
     #[test]

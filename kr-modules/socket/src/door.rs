@@ -110,7 +110,6 @@ impl Door {
         Ok(streams.seat.is_some().then_some(streams))
     }
 
-    #[expect(clippy::result_large_err, reason = "the library sets the callback's type")]
     async fn shake_hands(&self, stream: TcpStream) -> io::Result<Option<Streams>> {
         let (called, descriptor) = (stream.local_addr()?, transport::tune(&stream)?);
         if stream.peek(&mut [0]).await? == 0 {
