@@ -59,7 +59,7 @@ impl Client {
     }
 
     #[track_caller]
-    fn is_closed_with(mut self, code: u16) {
+    fn expect_close(mut self, code: u16) {
         let (kind, payload) = self.frame();
         assert_eq!((kind, &payload[..2]), (CLOSE, &code.to_be_bytes()[..]));
     }
@@ -79,7 +79,7 @@ fn a_message_is_an_object_or_several_lines() {
     client.send(BINARY, "{\"events\": [[\"b\"]]}\n{\"events\": [[\"é\"]]}");
     client.send(TEXT, r#"{"end": "enough"}"#);
     [r#"{"act":["a"]}"#, r#"{"act":["b"]}"#, r#"{"act":["é"]}"#].iter().for_each(|text| client.expect(text));
-    client.is_closed_with(1000);
+    client.expect_close(1000);
     finalized(agent).has_status(0);
 }
 
@@ -87,7 +87,7 @@ fn a_message_is_an_object_or_several_lines() {
 fn a_close_with_no_end_is_an_error_with_its_reason() {
     let (mut client, agent, _port) = connected(ECHO, "");
     client.send(CLOSE, b"\x03\xe9the tab was closed");
-    client.is_closed_with(1001);
+    client.expect_close(1001);
     finalized(agent).has_status(1).says(&["code 1001 the tab was closed", "no `end`"]);
 }
 
@@ -113,7 +113,7 @@ fn a_slow_reader_gets_each_action_as_one_message() {
             std::thread::sleep(std::time::Duration::from_millis(30));
         }
     }
-    client.is_closed_with(1000);
+    client.expect_close(1000);
     finalized(agent).has_status(0);
 }
 
@@ -144,9 +144,9 @@ fn only_the_listed_pages_and_the_right_path_are_let_in() {
     let (mut client, _) = Client::open(&port, "/bot", listed);
     client.send(TEXT, r#"{"events": [["a"]]}"#);
     client.expect(r#"{"act":["a"]}"#);
-    Client::open(&port, "/bot", None).0.is_closed_with(1013);
+    Client::open(&port, "/bot", None).0.expect_close(1013);
     client.send(TEXT, r#"{"end": "enough"}"#);
-    client.is_closed_with(1000);
+    client.expect_close(1000);
     finalized(agent).has_status(0).says(&["`https://page.example`", "`origins`", "`/top`", "another world"]);
 }
 
