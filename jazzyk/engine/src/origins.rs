@@ -15,12 +15,24 @@ pub(crate) enum Text {
     /// A `--set`, as written.
     Flag(String),
     File(Arc<File>),
+    /// Part of an earlier version of the program.
+    Gone,
 }
 
 #[derive(Default)]
 pub struct Origins(Vec<Text>);
 
 impl Origins {
+    /// For a later version of the program, in which modules that live on still use these numbers.
+    pub(crate) fn inherited(&self) -> Origins {
+        let inherit = |text: &Text| match text {
+            Text::File(file) => Text::File(Arc::clone(file)),
+            Text::Flag(flag) => Text::Flag(flag.clone()),
+            Text::Formula { .. } | Text::Setting(_) | Text::Gone => Text::Gone,
+        };
+        Origins(self.0.iter().map(inherit).collect())
+    }
+
     pub(crate) fn add(&mut self, text: Text) -> Origin {
         self.0.push(text);
         origin(self.0.len() as u32)
@@ -49,6 +61,10 @@ impl Origins {
                 Place::Nowhere
             }
             Some(Text::File(file)) => Place::File(Arc::clone(file), error.range().unwrap_or(0..0)),
+            Some(Text::Gone) => {
+                elsewhere = false;
+                call.into()
+            }
             None => {
                 elsewhere = false;
                 formula.map_or(call, |formula| within(call, formula)).into()

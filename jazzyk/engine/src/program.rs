@@ -18,18 +18,49 @@ pub struct Program {
     /// It has a notification on cycle, or a guard that reads the time or chance.
     pub never_rests: bool,
     pub(crate) mst: Mst,
-    /// The number of alternatives of each choice.
+    /// A query is a rule that does nothing.
+    pub(crate) asides: Vec<Mst>,
+    /// The number of alternatives of each choice, those of asides last.
     pub(crate) choices: Vec<usize>,
+    /// How many of the choices are the mst's.
+    pub(crate) own_choices: usize,
     pub(crate) calls: usize,
+}
+
+impl Program {
+    /// The variables that an answer to this aside, a query, binds.
+    pub fn variables_of(&self, aside: usize) -> Vec<&str> {
+        self.question(aside).query.variables()
+    }
+
+    pub(crate) fn question(&self, aside: usize) -> &Arm {
+        match &self.asides[aside] {
+            Mst::When { arms, .. } => &arms[0],
+            _ => panic!("this aside is no query"),
+        }
+    }
 }
 
 pub struct Declared {
     pub name: String,
     pub span: Span,
+    /// The name under which its type was on offer, in lower case.
+    pub type_name: String,
     pub configuration: Arc<Configuration>,
+    /// Stands for its settings, and the files that they name.
+    pub fingerprint: u64,
     pub on_initialize: Vec<Call>,
     pub on_cycle: Vec<Call>,
     pub on_finalize: Vec<Call>,
+}
+
+impl Declared {
+    /// Whether its instance goes on through an edit of the program. Other modules start anew, and are
+    /// handed their state.
+    pub fn lives_on(&self) -> bool {
+        let module = self.configuration.module();
+        !(module.is_self_contained && module.has_snapshots)
+    }
 }
 
 /// A query or an update of one module.
@@ -112,6 +143,31 @@ pub(crate) struct Query {
     /// How many variables an answer binds.
     pub width: usize,
     pub form: Form,
+}
+
+impl Query {
+    /// What an answer binds, in order.
+    pub(crate) fn variables(&self) -> Vec<&str> {
+        match &self.form {
+            Form::Constant(_) | Form::Not(_) => Vec::new(),
+            Form::Call(call) => call.output_names.iter().map(String::as_str).collect(),
+            Form::And(parts) => parts.iter().flat_map(Query::variables).collect(),
+            Form::Or(sides) => {
+                let names = sides[0].query.variables();
+                sides[0].shared.iter().map(|&column| names[column]).collect()
+            }
+        }
+    }
+
+    pub(crate) fn each_call<'q>(&'q self, visit: &mut dyn FnMut(&'q Call)) {
+        match &self.form {
+            Form::Constant(_) => {}
+            Form::Call(call) => visit(call),
+            Form::Not(inner) => inner.each_call(visit),
+            Form::And(parts) => parts.iter().for_each(|part| part.each_call(visit)),
+            Form::Or(sides) => sides.iter().for_each(|side| side.query.each_call(visit)),
+        }
+    }
 }
 
 pub(crate) enum Form {

@@ -8,6 +8,14 @@ pub struct Program {
     pub declarations: Vec<Declaration>,
     pub notifications: Vec<Notification>,
     pub mst: Option<Mst>,
+    pub asides: Vec<Aside>,
+}
+
+/// What a tool asks or does between steps. It is checked with the program, and no step runs it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Aside {
+    Query(Query, Span),
+    Mst(Mst),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -16,8 +16,8 @@ mod source;
 mod text;
 
 pub use diagnostic::{Diagnostic, Place, Severity, closest};
-pub use expand::{Environment, expand};
+pub use expand::{Environment, expand, expand_with_appendices};
 pub use file::File;
 pub use limits::Limits;
-pub use parse::parse;
+pub use parse::{parse, parse_query};
 pub use source::{Position, Source, Span};

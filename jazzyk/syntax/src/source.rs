@@ -45,6 +45,8 @@ impl fmt::Display for Position<'_> {
 #[derive(Default)]
 pub struct Source {
     pub(crate) text: String,
+    /// They follow the program in `text`.
+    pub(crate) appendices: Vec<Span>,
     pub(crate) map: SourceMap,
     pub(crate) files: Files,
     /// The user's macros at the end of expansion, for "did you mean".
@@ -62,6 +64,36 @@ impl fmt::Debug for Source {
 impl Source {
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The program, without its appendices.
+    pub fn program(&self) -> Span {
+        Span { start: 0, end: self.appendices.first().map_or(self.text.len() as u32, |first| first.start) }
+    }
+
+    pub fn appendices(&self) -> &[Span] {
+        &self.appendices
+    }
+
+    /// The span's text on one line, cut at about `longest` characters.
+    pub fn excerpt(&self, span: Span, longest: usize) -> String {
+        let words = self.text[span.range()].split_whitespace();
+        let mut characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
+        let mut text: String = characters.by_ref().take(longest).collect();
+        text.extend(characters.next().map(|_| '…'));
+        text
+    }
+
+    /// The program's file first, then all others that it read.
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.files.files.iter().map(|(file, _)| &**file)
+    }
+
+    /// Where the span's first byte was written, then each macro call that led there, from the inside out.
+    pub fn positions(&self, span: Span) -> Vec<Position<'_>> {
+        let origin = self.origin(span.start);
+        let sites = origin.calls().filter(|call| call.name.is_some()).map(|call| &call.site);
+        std::iter::once(&origin).chain(sites).map(|site| self.files.position(site)).collect()
     }
 
     /// The cause, `FILE:LINE:COLUMN`, the line as written, the macro calls that led there and the

@@ -77,6 +77,12 @@ pub(super) fn all_uses(tree: &ast::Program) -> Vec<Use<'_>> {
     }
     let mut uses = notifications(tree);
     tree.mst.iter().for_each(|mst| in_mst(mst, &mut uses));
+    for aside in &tree.asides {
+        match aside {
+            ast::Aside::Query(query, _) => in_query(query, &mut uses),
+            ast::Aside::Mst(mst) => in_mst(mst, &mut uses),
+        }
+    }
     uses
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use jazzyk_sdk::host::{Configuration, ModuleType};
+use jazzyk_sdk::{Random, Value};
 use jazzyk_syntax::{Diagnostic, Place, ast};
 
 use super::calls::Use;
@@ -25,7 +26,9 @@ impl Checker<'_> {
             }
             first_declared.insert(&name.text, name.span);
             let index = match self.module_type(&declaration.type_name.text) {
-                Some(module) => self.declare(name, module, &declaration.settings, overrides),
+                Some(module) => {
+                    self.declare(name, &declaration.type_name, module, &declaration.settings, overrides)
+                }
                 None => self.unknown_type(&declaration.type_name),
             };
             self.by_name.insert(name.text.clone(), index);
@@ -39,8 +42,9 @@ impl Checker<'_> {
             }
             let Some(module) = self.module_type(&name.text) else { continue };
             let lower_case = name.text.to_lowercase();
-            let index =
-                *implied.entry(lower_case).or_insert_with(|| self.declare(name, module, &[], overrides));
+            let index = *implied
+                .entry(lower_case)
+                .or_insert_with(|| self.declare(name, name, module, &[], overrides));
             self.by_name.insert(name.text.clone(), index);
         }
 
@@ -75,6 +79,7 @@ impl Checker<'_> {
     fn declare(
         &mut self,
         name: &ast::Name,
+        type_name: &ast::Name,
         module: Arc<ModuleType>,
         written: &[ast::Setting],
         overrides: &[Override],
@@ -82,13 +87,21 @@ impl Checker<'_> {
         let overrides = overrides.iter().filter(|set| set.module == name.text);
         let settings = self.settings(name, &module, written, overrides)?;
         let values: Vec<_> = settings.iter().map(|setting| setting.borrowed()).collect();
+        self.fingerprint = Random::new(0);
+        for setting in &values {
+            self.fingerprint.absorb_value(&Value::list(setting.value.cloned()));
+        }
         let (configuration, _) = self.ask(Asking::about(name.span), |host, services| {
             Configuration::new(module, &values, host, services)
         })?;
+        let type_name = type_name.text.to_lowercase();
+        let living = self.living.iter().find(|old| old.name == name.text && old.type_name == type_name);
         self.modules.push(Declared {
             name: name.text.clone(),
             span: name.span,
-            configuration,
+            type_name,
+            configuration: living.map_or(configuration, |old| Arc::clone(&old.configuration)),
+            fingerprint: self.fingerprint.state(),
             on_initialize: Vec::new(),
             on_cycle: Vec::new(),
             on_finalize: Vec::new(),

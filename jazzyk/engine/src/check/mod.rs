@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use jazzyk_sdk::host::ModuleType;
-use jazzyk_sdk::{Error, Host, Origin};
+use jazzyk_sdk::{Error, Host, Origin, Random};
 use jazzyk_syntax::{Diagnostic, Source, Span, ast, closest};
 
 use crate::program::Mst;
@@ -55,7 +55,11 @@ pub struct Checked {
 struct Checker<'a> {
     source: &'a Source,
     surroundings: &'a mut dyn Surroundings,
+    /// Modules of an earlier version of the program, whose configurations are to live on.
+    living: Vec<&'a Declared>,
     modules: Vec<Declared>,
+    /// Of the module that is being declared.
+    fingerprint: Random,
     /// `None` for a module whose declaration failed, so that its calls cause no further errors.
     by_name: HashMap<String, Option<usize>>,
     origins: Origins,
@@ -78,12 +82,26 @@ pub fn check(
     overrides: &[Override],
     surroundings: &mut dyn Surroundings,
 ) -> Checked {
+    check_again(source, tree, overrides, surroundings, None)
+}
+
+/// As [`check`], for a program that is to take over from `running`, between two of its steps. A module that
+/// [lives on](Declared::lives_on) keeps its configuration, if the new program has its name and type.
+pub fn check_again(
+    source: &Source,
+    tree: &ast::Program,
+    overrides: &[Override],
+    surroundings: &mut dyn Surroundings,
+    running: Option<&Program>,
+) -> Checked {
     let mut checker = Checker {
         source,
         surroundings,
+        living: running.iter().flat_map(|it| &it.modules).filter(|module| module.lives_on()).collect(),
         modules: Vec::new(),
+        fingerprint: Random::new(0),
         by_name: HashMap::default(),
-        origins: Origins::default(),
+        origins: running.map_or_else(Origins::default, |program| program.origins.inherited()),
         formula_origins: HashMap::default(),
         file_origins: HashMap::default(),
         scope: Scope::default(),
@@ -100,10 +118,14 @@ pub fn check(
     checker.notifications(tree);
     let mst = tree.mst.as_ref().map_or_else(Mst::nothing, |mst| checker.mst(mst));
 
-    let Checker { modules, origins, never_rests, choices, calls, diagnostics, remarks, .. } = checker;
+    let (never_rests, own_choices) = (checker.never_rests, checker.choices.len());
+    let asides = tree.asides.iter().map(|aside| checker.aside(aside)).collect();
+
+    let Checker { modules, origins, choices, calls, diagnostics, remarks, .. } = checker;
+    let calls = calls as usize;
     let sound = !diagnostics.iter().any(Diagnostic::is_error);
     let program =
-        sound.then_some(Program { modules, origins, never_rests, mst, choices, calls: calls as usize });
+        sound.then_some(Program { modules, origins, never_rests, mst, asides, choices, own_choices, calls });
     Checked { program, diagnostics, remarks }
 }
 

@@ -83,7 +83,7 @@ impl Checker<'_> {
                 self.source.position(*span).path
             }
             Some(Text::File(file)) => &file.path,
-            Some(Text::Flag(_)) | None => Path::new(""),
+            Some(Text::Flag(_) | Text::Gone) | None => Path::new(""),
         };
         file.parent().unwrap_or(Path::new("")).to_owned()
     }
@@ -128,7 +128,10 @@ impl Services for Session<'_, '_> {
         };
         let origin = self.load(self.checker.directory(holder).join(path), beside)?;
         match self.checker.origins.get(origin)? {
-            Text::File(file) => Some((&file.text, origin)),
+            Text::File(file) => {
+                self.checker.fingerprint.absorb_value(&file.text.as_str().into());
+                Some((&file.text, origin))
+            }
             _ => None,
         }
     }

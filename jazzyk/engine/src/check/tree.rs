@@ -37,6 +37,17 @@ impl Checker<'_> {
         }
     }
 
+    pub(super) fn aside(&mut self, aside: &ast::Aside) -> Mst {
+        match aside {
+            ast::Aside::Mst(mst) => self.mst(mst),
+            ast::Aside::Query(query, span) => {
+                let then = ast::Mst::Sequence(Vec::new());
+                let arm = self.arm(&ast::Arm { each: false, query: query.clone(), then, span: *span });
+                Mst::When { arms: Box::new([arm]), otherwise: None, index: None }
+            }
+        }
+    }
+
     fn msts(&mut self, parts: &[ast::Mst]) -> Box<[Mst]> {
         parts.iter().map(|part| self.mst(part)).collect()
     }

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use jazzyk_sdk::Value;
 use jazzyk_sdk::host::Sink;
+use jazzyk_syntax::Span;
 use smallvec::SmallVec;
 
 use super::{Event, Modules, Outcome, Step, Stop};
@@ -16,6 +17,10 @@ pub(super) struct Rows {
 }
 
 impl Rows {
+    pub fn get(&self, row: usize) -> &[Value] {
+        &self.values[row * self.width..][..self.width]
+    }
+
     pub fn swap(&mut self, a: usize, b: usize) {
         for column in 0..self.width {
             self.values.swap(a * self.width + column, b * self.width + column);
@@ -53,6 +58,15 @@ enum Failure<E> {
     TooMany,
 }
 
+impl<E> Failure<E> {
+    fn at(self, rule: Span) -> Stop<E> {
+        match self {
+            Failure::Module(error) => Stop::Module(error),
+            Failure::TooMany => Stop::TooManyAnswers(rule),
+        }
+    }
+}
+
 type Count<M> = Result<usize, Failure<<M as Modules>::Error>>;
 
 fn take(value: &mut Value) -> Value {
@@ -68,9 +82,36 @@ impl<M: Modules> Step<'_, M> {
         let mut values = if width == 0 { Vec::new() } else { self.buffer() };
         match self.answers(&arm.query, wanted, &mut values) {
             Ok(count) => Ok(Rows { values, width, count }),
-            Err(Failure::Module(error)) => Err(Stop::Module(error)),
-            Err(Failure::TooMany) => Err(Stop::TooManyAnswers(arm.span)),
+            Err(failure) => Err(failure.at(arm.span)),
         }
+    }
+
+    pub(super) fn some_answers(
+        &mut self,
+        query: &Query,
+        wanted: usize,
+        rule: Span,
+    ) -> Outcome<Vec<Vec<Value>>, M> {
+        let mut values = Vec::new();
+        let count = self.answers(query, wanted, &mut values).map_err(|failure| failure.at(rule))?;
+        let rows = Rows { values, width: query.width, count };
+        Ok((0..count).map(|row| rows.get(row).to_vec()).collect())
+    }
+
+    /// The first answer of a conjunction.
+    pub(super) fn first_of_all(&mut self, parts: &[Query], rule: Span) -> Outcome<Option<Vec<Value>>, M> {
+        let mut values = Vec::new();
+        let count = self.join(parts, 1, &mut values).map_err(|failure| failure.at(rule))?;
+        Ok((count > 0).then_some(values))
+    }
+
+    /// Does `action` with copies of these values bound.
+    pub(super) fn with_bound<T>(&mut self, values: &[Value], action: impl FnOnce(&mut Self) -> T) -> T {
+        let depth = self.state.bindings.len();
+        self.state.bindings.extend_from_slice(values);
+        let result = action(self);
+        self.state.bindings.truncate(depth);
+        result
     }
 
     /// Does `action` with one answer bound. An answer can be used once.

@@ -5,6 +5,9 @@
 //! next turn, it is taken: after 7n visits at least, and 8n at most. So only an alternative that has lost
 //! a fair pick is ever forced, and every combination of picks keeps its chance.
 
+use jazzyk_sdk::Result;
+use jazzyk_sdk::bytes::{Reader, Writer, damaged};
+
 const ROUNDS_TO_ASK: u64 = 6;
 const ROUNDS_TO_FORCE: u64 = 7;
 
@@ -22,6 +25,28 @@ pub(super) struct Waiter {
 impl Turns {
     pub fn new(alternatives: usize) -> Turns {
         Turns { visits: 0, next: 0, waiting_since: vec![0; alternatives].into() }
+    }
+
+    pub fn alternatives(&self) -> usize {
+        self.waiting_since.len()
+    }
+
+    /// As how long each has waited, which is a small number.
+    pub fn save(&self, writer: &mut Writer) {
+        writer.unsigned(self.next as u64).count(self.alternatives());
+        for since in &self.waiting_since {
+            writer.unsigned(self.visits - since);
+        }
+    }
+
+    pub fn read(reader: &mut Reader<'_>) -> Result<Turns> {
+        let next = reader.unsigned()? as usize;
+        let waits = (0..reader.count()?).map(|_| reader.unsigned()).collect::<Result<Vec<_>>>()?;
+        let visits = waits.iter().copied().max().unwrap_or(0);
+        if next >= waits.len() || visits > u64::MAX / 2 {
+            return Err(damaged());
+        }
+        Ok(Turns { visits, next, waiting_since: waits.iter().map(|waited| visits - waited).collect() })
     }
 
     /// Counts a visit. Gives the alternative whose turn it is, if that has waited long.

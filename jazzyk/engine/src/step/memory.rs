@@ -33,6 +33,11 @@ impl Memory {
         self.versions[module] += 1;
     }
 
+    /// Grows with every update.
+    pub fn updates(&self) -> u64 {
+        self.versions.iter().sum()
+    }
+
     #[inline]
     pub fn has_answer(&self, call: &Call) -> Option<bool> {
         let asked = self.asked[call.number as usize];

@@ -4,11 +4,14 @@ mod answers;
 mod candidates;
 mod fairness;
 mod memory;
+mod probe;
 mod reach;
 mod run;
+mod script;
 
 use std::cmp::Reverse;
 
+use jazzyk_sdk::bytes::{Reader, Writer};
 use jazzyk_sdk::host::Sink;
 use jazzyk_sdk::{Random, Value};
 use jazzyk_syntax::Span;
@@ -16,7 +19,10 @@ use jazzyk_syntax::Span;
 use crate::{Call, Program, Sifter};
 use fairness::Turns;
 use memory::Memory;
+use probe::Probe;
+pub use probe::{Finding, Verdict};
 use reach::Goal;
+pub use script::Script;
 
 /// The running modules.
 pub trait Modules {
@@ -80,6 +86,9 @@ pub struct Stepper {
     kept: Vec<u32>,
     memory: Memory,
     has_updated: bool,
+    /// While it is there, it makes the picks.
+    script: Option<Script>,
+    probes: Vec<Probe>,
 }
 
 /// A stepper at work on some modules.
@@ -103,6 +112,8 @@ impl Stepper {
             kept: Vec::new(),
             memory: Memory::new(program),
             has_updated: false,
+            script: None,
+            probes: Vec::new(),
         }
     }
 
@@ -119,5 +130,57 @@ impl Stepper {
         }
         // The picks may have led to a `skip`, or past a false guard, where other picks would have acted.
         Ok(!(was_enabled && step.reaches(&program.mst, Goal::Acts)?))
+    }
+
+    /// Whether the last step began an update.
+    pub fn has_updated(&self) -> bool {
+        self.has_updated
+    }
+
+    /// Runs an aside that is an mst.
+    pub fn perform<M: Modules>(
+        &mut self,
+        program: &Program,
+        aside: usize,
+        modules: &mut M,
+    ) -> Result<(), Stop<M::Error>> {
+        self.bindings.clear();
+        Step { state: self, modules }.run(&program.asides[aside]).map(drop)
+    }
+
+    /// The answers to an aside that is a query, each with a value for each of its variables.
+    pub fn answers<M: Modules>(
+        &mut self,
+        program: &Program,
+        aside: usize,
+        wanted: usize,
+        modules: &mut M,
+    ) -> Result<Vec<Vec<Value>>, Stop<M::Error>> {
+        self.bindings.clear();
+        let arm = program.question(aside);
+        Step { state: self, modules }.some_answers(&arm.query, wanted, arm.span)
+    }
+
+    /// A module's state has changed by other means than this stepper's updates.
+    #[inline]
+    pub fn forget(&mut self, module: usize) {
+        self.memory.forget(module);
+    }
+
+    /// The generator and the fairness counters.
+    pub fn save(&self, program: &Program, writer: &mut Writer) {
+        writer.unsigned(self.random.state()).count(program.own_choices);
+        self.turns[..program.own_choices].iter().for_each(|turns| turns.save(writer));
+    }
+
+    /// Counters that were saved for other choices than this program's start anew.
+    pub fn restore(&mut self, program: &Program, reader: &mut Reader<'_>) -> jazzyk_sdk::Result<()> {
+        self.random = Random::new(reader.unsigned()?);
+        let saved = (0..reader.count()?).map(|_| Turns::read(reader)).collect::<Result<Vec<_>, _>>()?;
+        self.turns = program.choices.iter().map(|&alternatives| Turns::new(alternatives)).collect();
+        if saved.iter().map(Turns::alternatives).eq(program.choices[..program.own_choices].iter().copied()) {
+            self.turns.splice(..saved.len(), saved);
+        }
+        Ok(())
     }
 }

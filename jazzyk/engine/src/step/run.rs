@@ -14,6 +14,9 @@ impl<M: Modules> Step<'_, M> {
     /// wherever it leads.
     #[inline]
     pub(super) fn run(&mut self, mst: &Mst) -> Outcome<bool, M> {
+        if !self.state.probes.is_empty() {
+            self.probe(mst);
+        }
         match mst {
             Mst::Skip(span) => {
                 self.modules.observe(Event::Skip(*span));
@@ -69,12 +72,15 @@ impl<M: Modules> Step<'_, M> {
         }
     }
 
-    fn is_literal(&self) -> bool {
+    pub(super) fn is_literal(&self) -> bool {
         self.state.picking == Picking::Literal
     }
 
     #[inline(never)]
     fn choose(&mut self, number: usize, alternatives: &[Mst], index: &Index) -> Outcome<bool, M> {
+        if self.state.script.is_some() {
+            return self.choose_by_script(number, alternatives, index);
+        }
         let take = |step: &mut Self, alternative: usize| {
             let outcome =
                 step.run(&alternatives[alternative]).map(|was_enabled| was_enabled || step.is_literal());
@@ -122,6 +128,9 @@ impl<M: Modules> Step<'_, M> {
     fn fire_with_answers(&mut self, arm: &Arm) -> Outcome<Option<bool>, M> {
         let mut rows = self.rows(arm)?;
         let count = rows.count;
+        if self.state.script.is_some() && !arm.each && count > 1 {
+            return self.fire_by_script(arm, rows).map(Some);
+        }
         let mut was_enabled = false;
         for row in 0..count {
             let left = count - row;

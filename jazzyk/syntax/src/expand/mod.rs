@@ -51,6 +51,17 @@ pub fn expand(
     limits: Limits,
     environment: &mut dyn Environment,
 ) -> (Source, Vec<Diagnostic>) {
+    expand_with_appendices(file, Vec::new(), definitions, limits, environment)
+}
+
+/// As [`expand`], and then each appendix, which can use the program's macros but is no part of it.
+pub fn expand_with_appendices(
+    file: File,
+    appendices: Vec<File>,
+    definitions: &[(String, String)],
+    limits: Limits,
+    environment: &mut dyn Environment,
+) -> (Source, Vec<Diagnostic>) {
     let mut expander = Expander {
         environment,
         limits,
@@ -75,7 +86,15 @@ pub fn expand(
     if expander.run(file, definitions).is_ok() {
         expander.output.undivert_all_at_the_end();
     }
-    expander.finish()
+    let mut spans = Vec::new();
+    for appendix in appendices {
+        let start = expander.output.bytes();
+        if expander.report.errors() == 0 && expander.append(appendix).is_ok() {
+            expander.output.undivert_all_at_the_end();
+        }
+        spans.push(Span::new(start, expander.output.bytes()));
+    }
+    expander.finish(spans)
 }
 
 /// Expansion cannot go on. The reason is in the report, unless it is `m4exit(0)`.
@@ -113,13 +132,26 @@ impl Expander<'_> {
     const COMMAND_LINE: FileId = 1;
 
     fn run(&mut self, file: File, definitions: &[(String, String)]) -> Result<(), Stop> {
-        let length = file.text.len();
         self.files.add(file);
         self.predefine(definitions);
-        let start = Origin::start_of(Self::PROGRAM);
-        self.make_room(length, &start)?;
-        let text = Text::new(self.files.get(Self::PROGRAM).text.as_bytes(), &start);
-        self.input.push_file(text, Self::PROGRAM, 0);
+        self.read_through(Self::PROGRAM)
+    }
+
+    fn append(&mut self, file: File) -> Result<(), Stop> {
+        let Some(id) = self.files.add(file) else {
+            return Err(self.stop(&Origin::default(), "there are too many files", "include fewer"));
+        };
+        // The program may have ended with `m4exit`, leaving text unread.
+        (self.input, self.context) = (Input::new(), Context::default());
+        self.collecting.clear();
+        self.read_through(id)
+    }
+
+    fn read_through(&mut self, file: FileId) -> Result<(), Stop> {
+        let start = Origin::start_of(file);
+        self.make_room(self.files.get(file).text.len(), &start)?;
+        let text = Text::new(self.files.get(file).text.as_bytes(), &start);
+        self.input.push_file(text, file, 0);
         loop {
             self.scan()?;
             if self.wrapped.is_empty() {
@@ -146,7 +178,7 @@ impl Expander<'_> {
         self.files.add(File { path: "<command line>".into(), text });
     }
 
-    fn finish(mut self) -> (Source, Vec<Diagnostic>) {
+    fn finish(mut self, mut appendices: Vec<Span>) -> (Source, Vec<Diagnostic>) {
         let (bytes, map) = self.output.into_text().into_parts();
         let text = String::from_utf8(bytes).unwrap_or_else(|error| {
             let at = error.utf8_error().valid_up_to();
@@ -160,8 +192,12 @@ impl Expander<'_> {
             chunks.map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len())).collect()
         });
         let failed = self.report.errors() > 0;
+        // Text that a stop left in a diversion was counted, but is not there.
+        for span in &mut appendices {
+            *span = Span::new(span.range().start.min(text.len()), span.range().end.min(text.len()));
+        }
         (
-            Source { text, map, files: self.files, macros: self.table.user_macros(), failed },
+            Source { text, appendices, map, files: self.files, macros: self.table.user_macros(), failed },
             self.report.finish(),
         )
     }

@@ -78,10 +78,12 @@ pub struct Token {
 }
 
 /// `None` after a formula or comment that never ends, for what follows its start could be anything.
-pub(super) fn tokens(text: &str, report: &mut Report) -> Option<Vec<Token>> {
+pub(super) fn tokens(text: &str, part: Span, report: &mut Report) -> Option<Vec<Token>> {
+    let text = &text[..part.end as usize];
     let bytes = Contiguous { text, no_string_before: Cell::new(0) };
     let mut tokens = Vec::new();
     let mut lexer = Kind::lexer(text);
+    lexer.bump(part.start as usize);
     while let Some(kind) = lexer.next() {
         let opener = lexer.span();
         let start = opener.start;

@@ -17,10 +17,10 @@ lalrpop_util::lalrpop_mod!(
 use foldhash::HashSet;
 
 use self::build::{Builder, Header};
-use self::lexer::Token;
-use crate::ast::{Mst, Program};
+use self::lexer::{Kind, Token};
+use crate::ast::{Mst, Program, Query};
 use crate::diagnostic::Report;
-use crate::{Diagnostic, Limits, Place, Source};
+use crate::{Diagnostic, Limits, Place, Source, Span};
 
 /// Parses the text after macros. With errors, the program holds only what can be checked without
 /// raising false ones:
@@ -34,7 +34,7 @@ pub fn parse(source: &Source, limits: Limits) -> (Program, Vec<Diagnostic>) {
     let mut report = Report::default();
     let mut program = Program::default();
     if !source.failed
-        && let Some(mut tokens) = lexer::tokens(&source.text, &mut report)
+        && let Some(mut tokens) = lexer::tokens(&source.text, source.program(), &mut report)
     {
         keywords::mark(&source.text, &mut tokens);
         let mut headers_are_whole = true;
@@ -51,6 +51,33 @@ pub fn parse(source: &Source, limits: Limits) -> (Program, Vec<Diagnostic>) {
         }
     }
     (program, once_each(source, report.finish()))
+}
+
+/// Parses a part of the text that is one query. `None` after an error.
+pub fn parse_query(source: &Source, part: Span, limits: Limits) -> (Option<Query>, Vec<Diagnostic>) {
+    let mut report = Report::default();
+    let tokens = if source.failed { None } else { lexer::tokens(&source.text, part, &mut report) };
+    let query = tokens.and_then(|mut tokens| {
+        // As the guard of a rule, so that its mistakes are explained as they are there.
+        let unwritten = |kind, at| Token { kind, span: Span { start: at, end: at } };
+        tokens.insert(0, unwritten(Kind::When, part.start));
+        tokens.extend([unwritten(Kind::Then, part.end), unwritten(Kind::Skip, part.end)]);
+        keywords::mark(&source.text, &mut tokens);
+        let last = tokens.len() - 2;
+        let is_foreign = |token: &&Token| matches!(token.kind, Kind::When | Kind::Each | Kind::Then);
+        if let Some(word) = tokens[1..last].iter().find(is_foreign) {
+            report.add(Diagnostic::error(word.span, "only a query is wanted here, not a rule"));
+            return None;
+        }
+        match parse_mst(source, tokens, limits, &mut report)? {
+            Mst::When { mut arms, .. } if report.errors() == 0 => Some(arms.remove(0).query),
+            _ => None,
+        }
+    });
+    if query.is_none() && report.errors() == 0 && !source.failed {
+        report.add(Diagnostic::error(part, "this is not a query"));
+    }
+    (query, once_each(source, report.finish()))
 }
 
 fn parse_header(source: &Source, tokens: &[Token], report: &mut Report) -> Option<Header> {
