@@ -9,8 +9,12 @@ use jazzyk_runtime::{Input, Limits, LoadOptions, Override, Rate};
 use jazzyk_syntax::closest;
 
 use crate::conformance::Kit;
+use crate::debugging::Debug;
 use crate::new::New;
+use crate::running::{Replay, Run};
 use crate::terminal::complain;
+use crate::testing::Test;
+use crate::verifying::Verify;
 
 const STATUSES: &str = "Status: the agent's own `exit N`; 0 for a normal end; 1 for an error in the run; \
                         2 for a wrong call or a program that fails `check`; 130 after Ctrl-C.";
@@ -36,6 +40,14 @@ pub enum Command {
     Check(Check),
     /// Print the text after macros, not parsed
     Expand(Program),
+    /// Run a recording again, with no world, and name the first step that differs
+    Replay(Replay),
+    /// Step through a program or a recording in both directions, and ask why
+    Debug(Debug),
+    /// Run an agent's tests, over many seeds
+    Test(Test),
+    /// Explore every pick of an agent, and prove or refute a claim about its states
+    Verify(Verify),
     /// List each module type with its origin, operators and settings, or test one
     Modules(Modules),
     /// Make a small working project: an agent or a module
@@ -45,31 +57,6 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     Manual,
-}
-
-#[derive(Args)]
-#[group(args = ["file"])]
-pub struct Run {
-    #[command(flatten)]
-    pub check: Check,
-    /// End after this many steps
-    #[arg(long, value_name = "N")]
-    pub steps: Option<u64>,
-    /// Seed the picks and chance, to repeat a run [default: a fresh seed]
-    #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
-    /// Pick among all alternatives and answers, not only the enabled ones
-    #[arg(long)]
-    pub literal: bool,
-    /// Steps a second, or `max` [default: with a body, on input and else 50; without, max]
-    #[arg(long, value_name = "HZ", value_parser = rate)]
-    pub rate: Option<Rate>,
-    /// Let an error end only its step
-    #[arg(long)]
-    pub keep_going: bool,
-    /// Show each step's queries, answers and updates, on standard error or in FILE
-    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true)]
-    pub trace: Option<Option<PathBuf>>,
 }
 
 #[derive(Args)]
@@ -188,13 +175,12 @@ impl Program {
             definitions: self.definitions.clone(),
             include_folders: self.include_folders.clone(),
             allow_shell: self.allow_shell,
-            overrides: Vec::new(),
-            trace: false,
             limits: Limits {
                 syntax,
                 call_time: flags.max_call_time.unwrap_or(default.call_time),
                 answers: flags.max_answers.map_or(default.answers, usize::from),
             },
+            ..LoadOptions::default()
         }
     }
 }
@@ -217,7 +203,7 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     Ok(Duration::from_secs_f64(seconds.min(LONGEST_SECONDS)))
 }
 
-fn rate(text: &str) -> Result<Rate, &'static str> {
+pub fn rate(text: &str) -> Result<Rate, &'static str> {
     if text == "max" {
         return Ok(Rate::Max);
     }

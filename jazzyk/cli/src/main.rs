@@ -3,13 +3,17 @@
 mod arguments;
 mod commands;
 mod conformance;
+mod debugging;
 mod listing;
 mod manual;
 mod new;
 mod registry;
+mod running;
 mod signals;
 mod snippet;
 mod terminal;
+mod testing;
+mod verifying;
 
 fn main() {
     let status = commands::execute(arguments::parse());

@@ -1,6 +1,6 @@
 //! The module types on offer: those built in, and those that `--module` names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jazzyk_program::{Launch, describe};
@@ -8,7 +8,7 @@ use jazzyk_runtime::{LibraryError, Limits, Registry};
 use jazzyk_sdk::{Error, Table, table};
 
 use crate::arguments::Libraries;
-use crate::terminal::complain;
+use crate::terminal::{Shown, remark};
 
 const BUILT_IN: &[&Table] = &[
     table::<jazzyk_asp::Asp>(),
@@ -32,8 +32,34 @@ pub fn registry_within(libraries: &Libraries, patience: Duration) -> Option<Regi
         registry.link(table).expect("the SDK makes sound tables");
     }
     for (name, library) in &libraries.modules {
-        let show = |error: Error| complain(error.cause().to_owned(), error.fix().map(str::to_owned));
-        load(&mut registry, name, library, patience).map_err(show).ok()?;
+        load(&mut registry, name, library, patience).shown()?;
+    }
+    Some(registry)
+}
+
+/// Each type that is not built in, and how to find it from any folder.
+pub fn libraries_in(registry: &Registry) -> Vec<(String, PathBuf)> {
+    let whole = |place: &Path| place.canonicalize().unwrap_or_else(|_| place.to_owned());
+    registry.iter().filter_map(|(name, _, place)| Some((name.to_owned(), whole(place?)))).collect()
+}
+
+/// With the `recorded` libraries, unless others are `given`. A built-in type stands in for one that is gone.
+pub fn registry_for_replay(
+    recorded: &[(String, PathBuf)],
+    given: &Libraries,
+    patience: Duration,
+) -> Option<Registry> {
+    let mut registry = registry_within(given, patience)?;
+    for (name, place) in recorded {
+        if given.modules.iter().any(|(other, _)| other.eq_ignore_ascii_case(name)) {
+            continue;
+        }
+        let Err(error) = load(&mut registry, name, place, patience) else { continue };
+        if !registry.iter().any(|(offered, ..)| offered == name) {
+            let fix = format!("the recording needs it; say where it is now with --module {name}=LIBRARY");
+            return Err(error.with_fix(fix)).shown();
+        }
+        remark(&format!("{}, so the built-in `{name}` takes its place", error.cause()));
     }
     Some(registry)
 }

@@ -3,11 +3,10 @@
 use std::io;
 use std::sync::OnceLock;
 
-use jazzyk_runtime::Stopper;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-static STOPPER: OnceLock<Stopper> = OnceLock::new();
+static STOPPER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 static STATUS: OnceLock<i32> = OnceLock::new();
 
 /// Until there is a run to stop, a signal ends the process at once.
@@ -17,7 +16,7 @@ pub fn listen() -> io::Result<()> {
         for signal in signals.forever() {
             let status = *STATUS.get_or_init(|| 128 + signal);
             match STOPPER.get() {
-                Some(stopper) => stopper.stop(),
+                Some(stop) => stop(),
                 // With no static destructors, since a module may be in mid-call.
                 None => signal_hook::low_level::exit(status),
             }
@@ -26,8 +25,8 @@ pub fn listen() -> io::Result<()> {
     Ok(())
 }
 
-pub fn direct_to(stopper: Stopper) {
-    STOPPER.get_or_init(|| stopper);
+pub fn direct_to(stop: impl Fn() + Send + Sync + 'static) {
+    STOPPER.get_or_init(|| Box::new(stop));
 }
 
 /// The shell's status for the first signal, if one has come.

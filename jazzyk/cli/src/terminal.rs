@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jazzyk_runtime::{Console, Input};
-use jazzyk_sdk::Stream;
+use jazzyk_runtime::Console;
+use jazzyk_sdk::{Error, Stream};
 use jazzyk_syntax::{Diagnostic, Place, Source};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, write};
@@ -22,17 +22,10 @@ pub struct Terminal {
 
 impl Terminal {
     /// `None` after an error has been shown.
-    pub fn tracing_to(path: &Path, program: &Input) -> Option<Terminal> {
-        let is_program = |program: &Path| {
-            path.canonicalize().is_ok_and(|path| program.canonicalize().is_ok_and(|it| it == path))
-        };
-        let file = match program {
-            Input::File(program) if is_program(program) => Err(io::Error::other("it is the program")),
-            _ => File::create(path),
-        };
+    pub fn tracing_to(path: &Path) -> Option<Terminal> {
         let refuse =
             |error| complain(format!("cannot write the trace to `{}`: {error}", path.display()), None);
-        Some(Terminal { trace: Some(file.map_err(refuse).ok()?) })
+        Some(Terminal { trace: Some(File::create(path).map_err(refuse).ok()?) })
     }
 }
 
@@ -92,6 +85,17 @@ impl Console for Terminal {
 pub fn complain(cause: String, fix: Option<String>) {
     let error = Diagnostic { help: fix, ..Diagnostic::error(Place::Nowhere, cause) };
     Terminal::default().report(&Source::default(), &error);
+}
+
+pub trait Shown<T> {
+    /// `None` after the error has been shown.
+    fn shown(self) -> Option<T>;
+}
+
+impl<T> Shown<T> for Result<T, Error> {
+    fn shown(self) -> Option<T> {
+        self.map_err(|error| complain(error.cause().to_owned(), error.fix().map(str::to_owned))).ok()
+    }
 }
 
 /// Says why a run ended. The text may come from a remote world, so it may not steer the terminal.

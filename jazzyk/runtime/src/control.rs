@@ -2,11 +2,11 @@
 
 use std::io;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use jazzyk_sdk::{Stream, host};
+use jazzyk_sdk::{Random, Stream, host};
 
 use crate::Console;
 use crate::watchdog::Watch;
@@ -14,14 +14,35 @@ use crate::watchdog::Watch;
 /// No time has these bits: they are a NaN.
 const CLOCK_UNREAD: u64 = u64::MAX;
 
+/// What an agent is called upon to do between two steps.
+#[derive(Clone, Copy)]
+pub(crate) enum Chore {
+    Checkpoint = 1,
+    Edit = 2,
+    /// Return to whoever drives it.
+    Pause = 4,
+}
+
 pub(crate) struct Control {
     pub console: Arc<dyn Console>,
     pub watch: Watch,
     began: Instant,
+    /// What the clock read when it began, as the bits of a float.
+    head_start: AtomicU64,
     /// Read when first asked for in a step, since a reading costs as much as the rest of a small step.
     now: AtomicU64,
     /// What `now` starts each step as: unread, or the time that the host has set.
     told: AtomicU64,
+    has_told: AtomicBool,
+    chores: AtomicU8,
+    /// Modules are told that the run is a replay.
+    pub is_offline: AtomicBool,
+    /// Output is dropped.
+    pub is_muted: AtomicBool,
+    /// Whether `printed` is kept up.
+    pub is_taped: AtomicBool,
+    /// A hash of standard output since it was last taken, if there was any.
+    printed: Mutex<Option<Random>>,
     woken: AtomicBool,
     stopping: AtomicBool,
     was_stopped: AtomicBool,
@@ -41,6 +62,11 @@ impl Stopper {
         self.0.watch.request_stop();
         self.0.stop_after_step();
     }
+
+    /// Ends a machine's wait, or its next one.
+    pub fn pause(&self) {
+        self.0.call(Chore::Pause);
+    }
 }
 
 /// No state behind these locks can be left half changed by a panic.
@@ -56,6 +82,13 @@ impl Control {
             began: Instant::now(),
             now: AtomicU64::new(CLOCK_UNREAD),
             told: AtomicU64::new(CLOCK_UNREAD),
+            head_start: AtomicU64::new(0),
+            has_told: AtomicBool::new(false),
+            chores: AtomicU8::new(0),
+            is_offline: AtomicBool::new(false),
+            is_muted: AtomicBool::new(false),
+            is_taped: AtomicBool::new(false),
+            printed: Mutex::new(None),
             woken: AtomicBool::new(false),
             stopping: AtomicBool::new(false),
             was_stopped: AtomicBool::new(false),
@@ -68,6 +101,54 @@ impl Control {
     /// From now on the time is what the host says, not what the clock does.
     pub fn set_time(&self, seconds: f64) {
         self.told.store(seconds.to_bits(), Relaxed);
+    }
+
+    /// The clock runs on from this time.
+    pub fn set_clock(&self, seconds: f64) {
+        self.head_start.store((seconds - self.began.elapsed().as_secs_f64()).to_bits(), Relaxed);
+    }
+
+    /// The time that a step would have if it began now.
+    pub fn clock(&self) -> f64 {
+        match self.told.load(Relaxed) {
+            CLOCK_UNREAD => {
+                self.began.elapsed().as_secs_f64() + f64::from_bits(self.head_start.load(Relaxed))
+            }
+            told => f64::from_bits(told),
+        }
+    }
+
+    /// The time, if a module has asked for it since this was last called.
+    pub fn take_time_told(&self) -> Option<f64> {
+        let has_told = self.has_told.load(Relaxed) && self.has_told.swap(false, Relaxed);
+        Some(self.now.load(Relaxed)).filter(|&now| has_told && now != CLOCK_UNREAD).map(f64::from_bits)
+    }
+
+    pub fn call(&self, chore: Chore) {
+        self.chores.fetch_or(chore as u8, SeqCst);
+        self.ring();
+    }
+
+    #[inline]
+    pub fn is_called(&self) -> bool {
+        self.chores.load(Relaxed) != 0
+    }
+
+    /// Whether it was called for.
+    pub fn take(&self, chore: Chore) -> bool {
+        self.chores.fetch_and(!(chore as u8), SeqCst) & chore as u8 != 0
+    }
+
+    pub fn take_printed(&self) -> Option<u64> {
+        lock(&self.printed).take().map(|mut hash| hash.bits())
+    }
+
+    /// Prints what need not come out the same in a replay.
+    pub fn relay(&self, stream: Stream, line: &str) {
+        if !self.is_muted.load(Relaxed) {
+            let _printing = self.watch.printing();
+            self.check_written(self.console.print(stream, line));
+        }
     }
 
     /// Lets the time move on, and forgets the wakes so far: what they announced is about to be read.
@@ -92,7 +173,7 @@ impl Control {
         self.was_stopped.load(SeqCst)
     }
 
-    fn stop_after_step(&self) {
+    pub fn stop_after_step(&self) {
         self.stopping.store(true, Release);
         self.ring();
     }
@@ -104,14 +185,15 @@ impl Control {
 
     /// `None` for a time too far off to name.
     pub fn instant(&self, seconds: f64) -> Option<Instant> {
+        let seconds = seconds - f64::from_bits(self.head_start.load(Relaxed));
         self.began.checked_add(Duration::try_from_secs_f64(seconds.max(0.0)).ok()?)
     }
 
-    /// Sleeps until the deadline or a stop, or, if `heed_wakes`, a wake.
+    /// Sleeps until the deadline, a stop or a chore, or, if `heed_wakes`, a wake.
     pub fn sleep(&self, deadline: Option<Instant>, heed_wakes: bool) {
         let _asleep = self.watch.asleep();
         let mut bed = lock(&self.bed);
-        while !(self.is_stopping() || heed_wakes && self.is_woken()) {
+        while !(self.is_stopping() || self.is_called() || heed_wakes && self.is_woken()) {
             bed = match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
                 None => self.alarm.wait(bed).unwrap_or_else(PoisonError::into_inner),
                 Some(None) => return,
@@ -137,8 +219,10 @@ impl Control {
 
 impl host::Agent for Control {
     fn print(&self, stream: Stream, line: &str) {
-        let _printing = self.watch.printing();
-        self.check_written(self.console.print(stream, line));
+        if stream == Stream::Output && self.is_taped.load(Relaxed) {
+            lock(&self.printed).get_or_insert(Random::new(0)).absorb_value(&line.into());
+        }
+        self.relay(stream, line);
     }
 
     fn wake(&self) {
@@ -148,9 +232,10 @@ impl host::Agent for Control {
     }
 
     fn now(&self) -> f64 {
+        self.has_told.store(true, Relaxed);
         let mut bits = self.now.load(Relaxed);
         if bits == CLOCK_UNREAD {
-            let read = self.began.elapsed().as_secs_f64().to_bits();
+            let read = self.clock().to_bits();
             bits = self.now.compare_exchange(CLOCK_UNREAD, read, Relaxed, Relaxed).err().unwrap_or(read);
         }
         f64::from_bits(bits)
@@ -158,5 +243,9 @@ impl host::Agent for Control {
 
     fn interrupted(&self) -> bool {
         self.watch.is_interrupted()
+    }
+
+    fn is_replaying(&self) -> bool {
+        self.is_offline.load(Relaxed)
     }
 }

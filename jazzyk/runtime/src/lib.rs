@@ -3,25 +3,31 @@
 //! To run agents inside your own program, use [`embed`]. All else here serves the `jazzyk` command, and
 //! may change in any release.
 
+mod checkpoint;
 mod console;
 mod control;
+mod edits;
 pub mod embed;
 mod limits;
 mod load;
 mod run;
+mod stored;
+mod tape;
 mod watchdog;
 
 #[doc(hidden)]
-pub use console::Console;
-#[doc(hidden)]
-pub use control::Stopper;
-#[doc(hidden)]
-pub use jazzyk_engine::{Override, Picking};
-#[doc(hidden)]
-pub use limits::Limits;
-#[doc(hidden)]
-pub use load::{Input, LibraryError, LoadOptions, Loaded, Registry, expand, load};
-#[doc(hidden)]
-pub use run::{Agent, Ending, Rate, RunOptions};
-#[doc(hidden)]
-pub use watchdog::has_abandoned_a_call;
+pub use {
+    checkpoint::Checkpoints,
+    console::Console,
+    control::Stopper,
+    edits::Edits,
+    jazzyk_engine::{Override, Picking},
+    limits::Limits,
+    load::{Amend, Input, LibraryError, LoadOptions, Loaded, Registry, expand, load},
+    run::{
+        Agent, Aids, Ending, Fault, Keyframe, Machine, Mind, Rate, RunOptions, Stepped, Tape, Tracing,
+        describe,
+    },
+    tape::{Recorder, Recording, Wrapping},
+    watchdog::has_abandoned_a_call,
+};

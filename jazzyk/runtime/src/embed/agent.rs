@@ -1,13 +1,11 @@
 //! A program, and the agents that run it.
 
-use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::Error;
 use super::listener::{Listener, Printer};
-use crate::run::Driven;
-use crate::{Ending, Loaded, RunOptions};
+use crate::{Ending, Fault, Loaded, Machine, RunOptions, Stepped, Tracing};
 
 /// A checked program. Any number of agents can run it, and they share its prepared formulas.
 #[derive(Clone)]
@@ -19,7 +17,7 @@ pub struct Program {
 
 /// One run of a program, with modules of its own. It may move between threads. Dropping it finalizes them.
 pub struct Agent {
-    driven: Driven,
+    machine: Machine,
     listener: Arc<Listener>,
     status: Option<u8>,
 }
@@ -41,9 +39,17 @@ impl Program {
     /// Initializes an agent's modules, at time zero. The same seed, times and percepts give the same run.
     pub fn start(&self, seed: u64) -> Result<Agent, Error> {
         let listener = Listener::new(self.printer.clone());
-        let options = RunOptions { seed, keep_going: true, trace: self.trace, ..RunOptions::default() };
-        let driven = Driven::start(Arc::clone(&self.loaded), options, Arc::clone(&listener) as _);
-        let agent = Agent { driven, listener, status: None };
+        let options = RunOptions {
+            seed,
+            keep_going: true,
+            trace: self.trace.then_some(Tracing::Text),
+            ..RunOptions::default()
+        };
+        let mut machine = Machine::new(Arc::clone(&self.loaded), options, Arc::clone(&listener) as _);
+        machine.set_time(0.0);
+        // The listener has any error.
+        let _ = machine.start(None, None);
+        let agent = Agent { machine, listener, status: None };
         agent.listener.outcome().map(|()| agent)
     }
 }
@@ -54,12 +60,12 @@ impl Agent {
     pub fn step(&mut self, time: Duration) -> Result<Step, Error> {
         let step = match self.status {
             Some(status) => Step::Ended(status),
-            None => match self.driven.step(time.as_secs_f64()) {
-                None => Step::Held,
-                Some(Continue(true)) => Step::Idle,
-                Some(Continue(false)) => Step::Busy,
-                Some(Break(ending)) => {
-                    self.driven.finalize();
+            None => match self.try_step(time) {
+                Ok(None) | Err(Fault) => Step::Held,
+                Ok(Some(Stepped::Idle)) => Step::Idle,
+                Ok(Some(Stepped::Busy)) => Step::Busy,
+                Ok(Some(Stepped::Ended(ending))) => {
+                    self.machine.finalize(&ending);
                     Step::Ended(*self.status.insert(if let Ending::Exit(status) = ending {
                         status
                     } else {
@@ -71,15 +77,20 @@ impl Agent {
         self.listener.outcome().map(|()| step)
     }
 
+    fn try_step(&mut self, time: Duration) -> Result<Option<Stepped>, Fault> {
+        self.machine.set_time(time.as_secs_f64());
+        if self.machine.is_held()? { Ok(None) } else { self.machine.step(None, None).map(Some) }
+    }
+
     /// Finalizes the modules, as dropping does, and gives any error from that.
     pub fn finish(mut self) -> Result<(), Error> {
-        self.driven.finalize();
+        self.machine.finalize(&Ending::Done);
         self.listener.outcome()
     }
 }
 
 impl Drop for Agent {
     fn drop(&mut self) {
-        self.driven.finalize();
+        self.machine.finalize(&Ending::Done);
     }
 }

@@ -29,7 +29,7 @@ pub(super) fn read_bounded(reader: impl Read, limits: &Limits) -> io::Result<Vec
 }
 
 /// Without the "(os error 2)".
-pub(super) fn cause(error: &io::Error) -> String {
+pub(crate) fn cause(error: &io::Error) -> String {
     let text = error.to_string();
     text.split(" (os error").next().unwrap_or(&text).to_owned()
 }

@@ -1,5 +1,6 @@
 //! From a file to a checked program.
 
+mod archive;
 mod files;
 mod library;
 mod preprocessor;
@@ -7,16 +8,20 @@ mod registry;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use jazzyk_engine::{Checked, Override, Program, Surroundings};
+use jazzyk_engine::{Checked, Declared, Override, Program, Surroundings, check_again};
 use jazzyk_sdk::host::{ModuleType, link};
-use jazzyk_sdk::{Error, Host};
-use jazzyk_syntax::{Diagnostic, File, Place, Source, Span};
+use jazzyk_sdk::{Error, Host, Random};
+use jazzyk_syntax::{Diagnostic, File, Place, Position, Source, Span, ast, expand_with_appendices};
 
 use crate::control::Control;
 use crate::watchdog::{Lost, Worker, supervise, time_limit_error};
 use crate::{Console, Limits};
+pub use archive::Archive;
+use archive::{Outside, Question};
+pub(crate) use archive::{Stamp, Stamps, stamp};
+pub(crate) use files::cause;
 pub use library::LibraryError;
 use preprocessor::Preprocessor;
 pub use registry::Registry;
@@ -30,9 +35,14 @@ pub enum Input {
     StandardInput,
     /// The path stands in messages, and says where files beside the program are.
     Text(PathBuf, String),
+    /// What an earlier load read, and nothing else.
+    Archived(Archive),
 }
 
-#[derive(Clone, Debug, Default)]
+/// Reads a source's appendices, and changes the program's tree to suit. It returns what is wrong with them.
+pub type Amend = Arc<dyn Fn(&Source, &mut ast::Program) -> Vec<Diagnostic> + Send + Sync>;
+
+#[derive(Clone, Default)]
 pub struct LoadOptions {
     /// Macros, by name.
     pub definitions: Vec<(String, String)>,
@@ -42,19 +52,57 @@ pub struct LoadOptions {
     pub limits: Limits,
     /// Keep what modules say for the trace.
     pub trace: bool,
+    /// Texts to expand after the program, each with the path that stands for it in messages.
+    pub appendices: Vec<(PathBuf, Vec<u8>)>,
+    /// Without it each appendix is a query, and the aside of the same number.
+    pub amend: Option<Amend>,
 }
 
 /// A program that passed the check.
 pub struct Loaded {
-    pub(crate) source: Arc<Source>,
-    pub(crate) program: Program,
+    pub source: Arc<Source>,
+    pub program: Program,
+    pub options: LoadOptions,
     pub(crate) remarks: Vec<Diagnostic>,
-    pub(crate) limits: Limits,
+    pub(crate) archive: Archive,
+    pub(crate) stamps: Stamps,
+    fingerprint: OnceLock<u64>,
+}
+
+impl Loaded {
+    /// The same program, whatever has become of its files.
+    pub fn input(&self) -> Input {
+        Input::Archived(self.archive.clone())
+    }
+
+    /// The files that it read, or looked for.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.stamps.keys().map(PathBuf::as_path)
+    }
+
+    /// Equal for two programs that start alike and do the same.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        *self.fingerprint.get_or_init(|| {
+            let mut hash = Random::new(0);
+            hash.absorb_value(&self.source.text()[..self.source.program().end as usize].into());
+            let is_own = |module: &&Declared| module.span.start < self.source.program().end;
+            self.program.modules.iter().filter(is_own).for_each(|module| hash.absorb(module.fingerprint));
+            hash.bits()
+        })
+    }
+
+    /// Where the user wrote this: for text from the standard macro library, that is the call.
+    pub fn place_of(&self, span: Span) -> Position<'_> {
+        let own =
+            self.source.positions(span).into_iter().find(|it| !it.path.starts_with(preprocessor::LIBRARY));
+        own.unwrap_or_else(|| self.source.position(span))
+    }
 }
 
 /// The text after macros. `None` once errors have gone to the console.
 pub fn expand(input: &Input, options: &LoadOptions, console: &Arc<dyn Console>) -> Option<Source> {
-    let (source, diagnostics) = expanded(input, options, &Control::new(Arc::clone(console)));
+    let control = Control::new(Arc::clone(console));
+    let (source, diagnostics) = expanded(input, options, &Outside::of(input), &control);
     report(&**console, &source, diagnostics).then_some(source)
 }
 
@@ -65,21 +113,35 @@ pub fn load(
     registry: &Registry,
     console: &Arc<dyn Console>,
 ) -> Option<Loaded> {
+    load_again(input, options, registry, console, None).0
+}
+
+/// As [`load`], for a program that is to take over from `running`, between two of its steps. It also gives
+/// the files that it tried to read.
+pub(crate) fn load_again(
+    input: &Input,
+    options: &LoadOptions,
+    registry: &Registry,
+    console: &Arc<dyn Console>,
+    running: Option<&Arc<Loaded>>,
+) -> (Option<Loaded>, Stamps) {
     let (control, limits) = (Control::new(Arc::clone(console)), options.limits);
-    let (source, mut diagnostics) = expanded(input, options, &control);
+    let outside = Outside::of(input);
+    let (source, mut diagnostics) = expanded(input, options, &outside, &control);
     if diagnostics.iter().any(Diagnostic::is_error) {
         report(&**console, &source, diagnostics);
-        return None;
+        return (None, outside.stamps());
     }
     let source = Arc::new(source);
     let work = {
-        let (source, control) = (Arc::clone(&source), Arc::clone(&control));
-        let (overrides, types, trace) = (options.overrides.clone(), registry.types(), options.trace);
+        let (source, control, outside) = (Arc::clone(&source), Arc::clone(&control), Arc::clone(&outside));
+        let (options, types, running) = (options.clone(), registry.types(), running.cloned());
         move |worker| {
-            let (tree, mut diagnostics) = jazzyk_syntax::parse(&source, limits.syntax);
-            let host = link(Arc::clone(&control), limits.syntax.nesting, trace);
-            let mut checking = Checking { types, host, control, worker, limits };
-            let mut checked = jazzyk_engine::check(&source, &tree, &overrides, &mut checking);
+            let (tree, mut diagnostics) = parse(&source, &options);
+            let host = link(Arc::clone(&control), limits.syntax.nesting, options.trace);
+            let mut checking = Checking { types, host, control, outside, worker, limits };
+            let running = running.as_ref().map(|loaded| &loaded.program);
+            let mut checked = check_again(&source, &tree, &options.overrides, &mut checking, running);
             diagnostics.append(&mut checked.diagnostics);
             Checked { diagnostics, ..checked }
         }
@@ -91,21 +153,58 @@ pub fn load(
     });
     diagnostics.append(&mut checked.diagnostics);
     let is_sound = report(&**console, &source, diagnostics);
-    Some(Loaded { program: checked.program.filter(|_| is_sound)?, source, remarks: checked.remarks, limits })
+    let loaded = checked.program.filter(|_| is_sound).map(|program| Loaded {
+        source,
+        program,
+        options: options.clone(),
+        remarks: checked.remarks,
+        archive: outside.archive(),
+        stamps: outside.stamps(),
+        fingerprint: OnceLock::new(),
+    });
+    (loaded, outside.stamps())
 }
 
-fn expanded(input: &Input, options: &LoadOptions, control: &Arc<Control>) -> (Source, Vec<Diagnostic>) {
-    let limits = options.limits;
+fn parse(source: &Source, options: &LoadOptions) -> (ast::Program, Vec<Diagnostic>) {
+    let (mut tree, mut diagnostics) = jazzyk_syntax::parse(source, options.limits.syntax);
+    if let Some(amend) = &options.amend {
+        diagnostics.append(&mut amend(source, &mut tree));
+        return (tree, diagnostics);
+    }
+    for &appendix in source.appendices() {
+        let (query, mut more) = jazzyk_syntax::parse_query(source, appendix, options.limits.syntax);
+        tree.asides.extend(query.map(|query| ast::Aside::Query(query, appendix)));
+        diagnostics.append(&mut more);
+    }
+    (tree, diagnostics)
+}
+
+fn expanded(
+    input: &Input,
+    options: &LoadOptions,
+    outside: &Arc<Outside>,
+    control: &Arc<Control>,
+) -> (Source, Vec<Diagnostic>) {
+    let (limits, outside) = (options.limits, Arc::clone(outside));
     let (input, options, console) = (input.clone(), options.clone(), Arc::clone(&control.console));
     let work = move |_| {
-        let (path, bytes) = match input {
-            Input::File(path) => (path.clone(), files::read(&path, &limits)),
-            Input::Text(path, text) => (path, Ok(text.into_bytes())),
-            Input::StandardInput => ("<stdin>".into(), files::read_standard_input(&limits)),
-        };
-        let file = File::decode(path, &bytes.map_err(|cause| Diagnostic::error(Place::Nowhere, cause))?)?;
-        let mut preprocessor = Preprocessor::new(&options, &*console);
-        Ok(jazzyk_syntax::expand(file, &options.definitions, limits.syntax, &mut preprocessor))
+        let program = outside.ask(&Question::Program, || match input {
+            Input::File(path) => {
+                outside.note(&path);
+                files::read(&path, &limits).map(|bytes| (path, bytes))
+            }
+            Input::Text(path, text) => Ok((path, text.into_bytes())),
+            Input::StandardInput => {
+                files::read_standard_input(&limits).map(|bytes| ("<stdin>".into(), bytes))
+            }
+            Input::Archived(_) => unreachable!("an archive fetches nothing"),
+        });
+        let (path, bytes) = program.map_err(|cause| Diagnostic::error(Place::Nowhere, cause))?;
+        let file = File::decode(path, &bytes)?;
+        let appendices = options.appendices.iter().map(|(path, bytes)| File::decode(path.clone(), bytes));
+        let appendices = appendices.collect::<Result<_, _>>()?;
+        let mut preprocessor = Preprocessor::new(&options, &*console, &outside);
+        Ok(expand_with_appendices(file, appendices, &options.definitions, limits.syntax, &mut preprocessor))
     };
     let outcome =
         supervise(control, &limits, |_| {}, work).unwrap_or_else(|lost| Err(lost_error(lost, &limits)));
@@ -149,6 +248,7 @@ struct Checking {
     types: Vec<(String, Arc<ModuleType>)>,
     host: Host,
     control: Arc<Control>,
+    outside: Arc<Outside>,
     worker: Worker,
     limits: Limits,
 }
@@ -163,11 +263,16 @@ impl Surroundings for Checking {
     }
 
     fn read(&mut self, path: &Path) -> Result<Vec<u8>, String> {
-        files::read(path, &self.limits)
+        let read = || {
+            self.outside.note(path);
+            Ok((PathBuf::new(), files::read(path, &self.limits)?))
+        };
+        self.outside.ask(&Question::File(path), read).map(|(_, bytes)| bytes)
     }
 
     fn identify(&mut self, path: &Path) -> PathBuf {
-        path.canonicalize().unwrap_or_else(|_| path.to_owned())
+        let find = || Ok((path.canonicalize().map_err(|error| cause(&error))?, Vec::new()));
+        self.outside.ask(&Question::Identity(path), find).map_or_else(|_| path.to_owned(), |(found, _)| found)
     }
 
     fn enter(&mut self, span: Span) {

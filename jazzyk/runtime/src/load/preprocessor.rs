@@ -8,21 +8,24 @@ use std::time::{Duration, Instant};
 use jazzyk_sdk::Stream;
 use jazzyk_syntax::{Environment, closest};
 
+use super::archive::{Outside, Question};
 use super::{LoadOptions, files};
 use crate::Console;
 
 /// Stands for the folder of the standard macro library in messages.
-const LIBRARY: &str = "<macros>";
+pub const LIBRARY: &str = "<macros>";
 
 pub(super) struct Preprocessor<'a> {
     options: &'a LoadOptions,
     console: &'a dyn Console,
+    outside: &'a Outside,
     began: Instant,
+    commands: u64,
 }
 
 impl<'a> Preprocessor<'a> {
-    pub fn new(options: &'a LoadOptions, console: &'a dyn Console) -> Self {
-        Preprocessor { options, console, began: Instant::now() }
+    pub fn new(options: &'a LoadOptions, console: &'a dyn Console, outside: &'a Outside) -> Self {
+        Preprocessor { options, console, outside, began: Instant::now(), commands: 0 }
     }
 }
 
@@ -34,15 +37,16 @@ fn or_current(folder: &Path) -> &Path {
     if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
 }
 
-impl Environment for Preprocessor<'_> {
-    fn include(&mut self, name: &str, from: &Path) -> Result<(PathBuf, Vec<u8>), String> {
+impl Preprocessor<'_> {
+    fn find(&self, name: &str, from: &Path) -> Result<(PathBuf, Vec<u8>), String> {
         let standard = jazzyk_macros::FILES.iter().find(|(file, _)| *file == name);
         let standard = standard.map(|(file, text)| (Path::new(LIBRARY).join(file), text.as_bytes().to_vec()));
         let beside = folder_of(from);
         let folders =
             std::iter::once(beside).chain(self.options.include_folders.iter().map(PathBuf::as_path));
+        let places = folders.clone().map(|folder| folder.join(name));
         let found =
-            folders.clone().map(|folder| folder.join(name)).find(|path| path.exists() && !path.is_dir());
+            places.inspect(|path| self.outside.note(path)).find(|path| path.exists() && !path.is_dir());
         match (found, standard) {
             (_, Some(standard)) if beside == Path::new(LIBRARY) => Ok(standard),
             (Some(path), _) => files::read(&path, &self.options.limits).map(|bytes| (path, bytes)),
@@ -66,7 +70,7 @@ impl Environment for Preprocessor<'_> {
         }
     }
 
-    fn shell(&mut self, command: &str, from: &Path) -> Result<(String, i32), String> {
+    fn run(&self, command: &str, from: &Path) -> Result<(String, i32), String> {
         if !self.options.allow_shell {
             return Err("a macro may run a shell command only with --allow-shell".to_owned());
         }
@@ -94,6 +98,21 @@ impl Environment for Preprocessor<'_> {
         Err(format!(
             "`{command}` ran past the limit of {seconds} s; raise that with --max-macro-time SECONDS"
         ))
+    }
+}
+
+impl Environment for Preprocessor<'_> {
+    fn include(&mut self, name: &str, from: &Path) -> Result<(PathBuf, Vec<u8>), String> {
+        self.outside.ask(&Question::Include { name, from }, || self.find(name, from))
+    }
+
+    fn shell(&mut self, command: &str, from: &Path) -> Result<(String, i32), String> {
+        self.commands += 1;
+        let run = || {
+            self.run(command, from).map(|(output, status)| (status.to_string().into(), output.into_bytes()))
+        };
+        let (status, output) = self.outside.ask(&Question::Shell(self.commands), run)?;
+        Ok((String::from_utf8_lossy(&output).into_owned(), status.to_string_lossy().parse().unwrap_or(127)))
     }
 
     fn message(&mut self, text: &str) {

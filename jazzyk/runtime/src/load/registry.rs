@@ -8,6 +8,7 @@ use jazzyk_sdk::host::{BadTable, ModuleType};
 
 use super::library::{self, LibraryError};
 
+#[derive(Clone)]
 struct Entry {
     /// In lower case.
     name: String,
@@ -15,7 +16,7 @@ struct Entry {
     library: Option<PathBuf>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Registry(Vec<Entry>);
 
 impl Registry {

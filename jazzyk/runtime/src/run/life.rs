@@ -1,165 +1,267 @@
 //! The order of things in a run.
 
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jazzyk_engine::{Stepper, Stop};
-use jazzyk_sdk::host::{Event, link};
-use jazzyk_syntax::Diagnostic;
+use jazzyk_sdk::Stream;
+use jazzyk_sdk::host::{Event, Services};
+use jazzyk_syntax::{Diagnostic, Place};
 
-use super::calls::{Calls, Fault, Subject};
-use super::pace::{Pace, Waited};
-use super::{Ending, Running};
-use crate::control::lock;
+use super::calls::{Fault, Phase, Subject};
+use super::mind::Bodies;
+use super::pace::{self, Pace, Waited};
+use super::profile::Profile;
+use super::steps::{take_any_step, take_step};
+use super::taps::{Deck, Taps};
+use super::trace::Line;
+use super::{Aids, Core, Ending, Mind, Running, Tape, unplaced};
+use crate::checkpoint::Scribe;
+use crate::control::{Chore, lock};
+use crate::tape::{Next, Part};
+use crate::{Checkpoints, Edits};
 
-pub(super) fn live(calls: &mut Calls<'_>) -> Ending {
-    let ending = initialize(calls).and_then(|()| take_steps(calls)).unwrap_or(Ending::Failed);
-    finalize(calls);
-    ending
-}
-
-pub(super) fn initialize(calls: &mut Calls<'_>) -> Result<(), Fault> {
-    let shared = calls.shared;
-    shared.trace_start();
-    let host = link(Arc::clone(&shared.control), shared.loaded.limits.syntax.nesting, shared.options.trace);
-    for (index, module) in calls.program.modules.iter().enumerate() {
-        shared.control.look_afresh();
-        let instance = calls
-            .make(Subject::Module(index), |_, services| module.configuration.initialize(&host, services));
-        let instance = Arc::new(instance?);
-        lock(&shared.running).push(Some(Running { instance: Arc::clone(&instance), is_ready: false }));
-        calls.notify(&instance, &module.on_initialize)?;
-        lock(&shared.running)[index] = Some(Running { instance: Arc::clone(&instance), is_ready: true });
-        calls.kept.instances.push(instance);
-    }
-    Ok(())
-}
-
-fn take_steps(calls: &mut Calls<'_>) -> Result<Ending, Fault> {
-    let shared = calls.shared;
-    let (mut stepper, mut pace) = (shared.stepper(), Pace::new(calls.program, shared.options.rate));
-    let mut may_rest = false;
-    for taken in 0..shared.options.steps.unwrap_or(u64::MAX) {
-        if pace.wait(calls, may_rest)? == Waited::ForEver {
-            return Ok(Ending::Rest { steps: taken });
+impl Core {
+    pub(super) fn live(&mut self, aids: Aids) -> Ending {
+        let Aids { tape, resume, checkpoints, edits, profile } = aids;
+        let keeps_starts = checkpoints.is_some() || edits.is_some();
+        if checkpoints.is_some() || resume.is_some() {
+            self.warn_of_forgetful_modules();
         }
-        if shared.control.is_stopping() {
-            break;
+        let mut scribe = None;
+        let started = self.start(tape, resume.as_ref(), profile, keeps_starts).and_then(|()| {
+            scribe =
+                checkpoints.as_ref().map(|checkpoints| self.start_checkpoints(checkpoints)).transpose()?;
+            let no_thread =
+                |error| Diagnostic::error(Place::Nowhere, format!("cannot start a thread: {error}"));
+            let watching = edits.iter().try_for_each(|edits| edits.start(Arc::clone(&self.shared.control)));
+            watching.map_err(|error| self.shared.fail(no_thread(error)))
+        });
+        let ending =
+            started.and_then(|()| self.take_steps(scribe.as_ref(), edits.as_ref())).unwrap_or(Ending::Failed);
+
+        self.shared.control.watch.allow_finalizing(false);
+        let is_whole = scribe.map(Scribe::finish).is_some() && !self.kept.is_torn;
+        let last_mind = is_whole.then(|| self.mind(Bodies::LeftOut).ok()).flatten();
+        self.end_tape(&ending);
+        self.finalize();
+        // Last, so that a run that is killed while it finalizes does that again when it is resumed.
+        if let Some(Err(error)) =
+            checkpoints.zip(last_mind).map(|(checkpoints, mind)| checkpoints.write(&mind))
+        {
+            self.shared.fail(unplaced(&error));
         }
-        shared.control.look_afresh();
-        match take_step(calls, &mut stepper)? {
-            Break(ending) => return Ok(ending),
-            Continue(is_idle) => may_rest = is_idle,
+        if let Some(profile) = self.kept.taps.take().and_then(|taps| taps.profile) {
+            let control = &self.shared.control;
+            control.check_written(control.console.print(Stream::Error, &profile.table(&self.loaded)));
+        }
+        ending
+    }
+
+    /// Initializes the modules.
+    pub(super) fn start(
+        &mut self,
+        tape: Option<Tape>,
+        resume: Option<&Mind>,
+        profile: bool,
+        keeps_starts: bool,
+    ) -> Result<(), Fault> {
+        let shared = Arc::clone(&self.shared);
+        let deck =
+            tape.map(|tape| Deck::new(tape, &self.loaded)).transpose().map_err(|error| shared.fail(error))?;
+        shared.control.is_taped.store(deck.is_some(), Relaxed);
+        if deck.is_some() || profile {
+            let profile = profile.then(|| Profile::new(&self.loaded.program));
+            self.kept.taps = Some(Box::new(Taps { deck, profile }));
+        }
+        if self.calls().player().is_some() {
+            shared.control.set_time(resume.map_or(0.0, |mind| mind.time));
+        }
+        shared.trace(&Line::Seed);
+        self.loaded.remarks.iter().for_each(|remark| shared.trace(&Line::Remark(remark)));
+        shared.trace(&Line::Initialize);
+        resume.iter().for_each(|mind| shared.control.set_clock(mind.time));
+        for index in 0..self.loaded.program.modules.len() {
+            self.initialize(index, resume, keeps_starts)?;
+        }
+        resume.map_or(Ok(()), |mind| self.resume(mind))
+    }
+
+    /// If `mind` is given, the module has been through this before, and has said what it had to.
+    pub(super) fn initialize(
+        &mut self,
+        index: usize,
+        mind: Option<&Mind>,
+        keeps_start: bool,
+    ) -> Result<(), Fault> {
+        let mut calls = self.calls();
+        let (shared, module) = (calls.shared, &calls.program.modules[index]);
+        let part = Part::Initialize(module.name.clone());
+        let mut is_judged = true;
+        if let Some(player) = calls.player() {
+            is_judged = player.begin(&part).map_err(|error| shared.fail(unplaced(&error)))?;
+            if !is_judged && player.knows(&module.name) {
+                let error =
+                    Diagnostic::error(Place::Nowhere, "the recording is cut off before its first step");
+                return Err(shared.fail(error));
+            }
+        }
+        calls.begin_scene();
+        shared.control.is_muted.store(mind.is_some(), Relaxed);
+        let (host, subject, mut made) =
+            (calls.host_of(index), Subject::Module(index, Phase::Initialize), None);
+        let mut make = |services: &mut dyn Services| {
+            module.configuration.initialize(&host, services).map(|it| made = Some(Arc::new(it)))
+        };
+        let outcome = match calls.kept.taps {
+            None => calls
+                .attempt(subject, |_, services| make(services))
+                .map_err(|why| calls.explain(subject, why)),
+            Some(_) => calls.make_tapped(subject, None, &mut |_, services, _| make(services)),
+        };
+        let outcome = outcome.and_then(|()| {
+            calls.kept.instances[index].clone_from(&made);
+            lock(&shared.running)[index] = Some(Running { instance: made.clone(), is_ready: false });
+            calls.notify(&module.on_initialize)?;
+            lock(&shared.running)[index] = Some(Running { instance: made, is_ready: true });
+            Ok(())
+        });
+        shared.control.is_muted.store(false, Relaxed);
+        if is_judged {
+            calls.end_scene(part, outcome.is_err().into())?;
+        }
+        outcome?;
+        if keeps_start && self.is_saved(index, Bodies::LeftOut) && self.kept.is_self_contained[index] {
+            self.kept.starts[index] = Some(self.snapshot(index)?.into());
+        }
+        Ok(())
+    }
+
+    /// The first is written at once, so that a file that cannot be written stops the run before it starts.
+    fn start_checkpoints(&mut self, checkpoints: &Checkpoints) -> Result<Scribe, Fault> {
+        let (mind, shared) = (self.mind(Bodies::LeftOut)?, Arc::clone(&self.shared));
+        let on_error = move |error| {
+            shared.fail(unplaced(&error));
+            if !shared.options.keep_going {
+                shared.control.stop_after_step();
+            }
+        };
+        let scribe = checkpoints
+            .write(&mind)
+            .and_then(|()| checkpoints.start(Arc::clone(&self.shared.control), on_error));
+        scribe.map_err(|error| self.shared.fail(unplaced(&error)))
+    }
+
+    fn take_steps(&mut self, scribe: Option<&Scribe>, edits: Option<&Edits>) -> Result<Ending, Fault> {
+        let shared = Arc::clone(&self.shared);
+        let mut pace = Pace::new(&self.loaded.program, &shared.options, edits.is_some());
+        loop {
+            if let Some(ending) = self.take_steps_until_called(&mut pace)? {
+                return Ok(ending);
+            }
+            if let (true, Some(scribe)) = (shared.control.take(Chore::Checkpoint), scribe) {
+                match self.mind(Bodies::LeftOut) {
+                    Ok(mind) => scribe.hand(mind),
+                    Err(Fault) if shared.options.keep_going => {}
+                    Err(fault) => return Err(fault),
+                }
+            }
+            if let (true, Some(edits)) = (shared.control.take(Chore::Edit), edits)
+                && edits.are_pending()
+            {
+                self.take_edit(edits);
+                pace = Pace::new(&self.loaded.program, &shared.options, true);
+            }
         }
     }
-    Ok(Ending::Done)
-}
 
-/// Continues with whether the agent may rest.
-#[inline(always)]
-pub(super) fn take_step(
-    calls: &mut Calls<'_>,
-    stepper: &mut Stepper,
-) -> Result<ControlFlow<Ending, bool>, Fault> {
-    let shared = calls.shared;
-    let step = shared.step.load(Relaxed) + 1;
-    shared.step.store(step, Relaxed);
-    if shared.options.trace {
-        shared.trace(format_args!("step {step}"));
+    /// `None`: there is a chore to do.
+    fn take_steps_until_called(&mut self, pace: &mut Pace) -> Result<Option<Ending>, Fault> {
+        let mut may_rest = self.may_rest;
+        let (mut calls, stepper) = self.split();
+        let (shared, is_tapped) = (calls.shared, calls.kept.taps.is_some());
+        let (control, last) = (&*shared.control, shared.options.steps.unwrap_or(u64::MAX));
+        let mut steps = || loop {
+            let taken = shared.step.load(Relaxed);
+            if taken >= last {
+                return Ok(Some(Ending::Done));
+            }
+            let waited = pace.wait(&mut calls, may_rest)?;
+            if waited == Waited::ForEver {
+                return Ok(Some(Ending::Rest { steps: taken }));
+            } else if control.is_stopping() {
+                return Ok(Some(Ending::Done));
+            } else if waited == Waited::Called {
+                return Ok(None);
+            }
+            may_rest = false;
+            let progress = if is_tapped {
+                take_any_step(&mut calls, stepper, None)
+            } else {
+                control.look_afresh();
+                take_step(&mut calls, stepper)
+            };
+            match progress? {
+                Break(ending) => return Ok(Some(ending)),
+                Continue(is_idle) => may_rest = is_idle,
+            }
+            if control.is_called() {
+                return Ok(None);
+            }
+        };
+        let outcome = steps();
+        self.may_rest = may_rest;
+        outcome
     }
-    let survive = |fault| if shared.options.keep_going { Ok(()) } else { Err(fault) };
-    let outcome =
-        for_each_module(calls, cycle).map_err(Stop::Module).and_then(|()| stepper.step(calls.program, calls));
-    let may_rest = matches!(outcome, Ok(true));
-    match outcome {
-        Ok(_) => {}
-        Err(Stop::Exit(status)) => return Ok(Break(Ending::Exit(status))),
-        Err(Stop::Module(fault)) => survive(fault)?,
-        Err(Stop::TooManyAnswers(span)) => {
-            let message =
-                format!("this query has more than the limit of {} answers", shared.loaded.limits.answers);
-            shared.fail(
-                Diagnostic::error(span, message)
-                    .with_help("narrow it, or raise the limit with --max-answers N"),
-            );
-            survive(Fault)?;
+
+    /// Records how the run ended. A replay gets to where its recording says so.
+    pub(super) fn end_tape(&mut self, ending: &Ending) {
+        let mut calls = self.calls();
+        let ending = if calls.shared.control.was_stopped() { Ending::Stopped } else { ending.clone() };
+        if let Some(player) = calls.player() {
+            // A replay that stopped early has not done what `finalize` would report.
+            if !matches!(player.next(), Ok(Next::End(_))) {
+                return;
+            }
+            calls.begin_scene();
+            for module in 0..calls.program.modules.len() {
+                let _ = pace::ask_waiting(&mut calls, module);
+            }
         }
+        let _ = calls.end_scene(Part::End(ending), 0);
     }
-    for_each_module(calls, end_step).or_else(survive)?;
-    Ok(match calls.kept.mailbox.end.take() {
-        Some((module, why)) => {
-            Break(Ending::Ended { module: calls.program.modules[module].name.clone(), why })
-        }
-        None => Continue(may_rest),
-    })
-}
 
-/// With `--keep-going` one module's error must not keep another from its input, or from ending its step.
-#[inline]
-fn for_each_module(
-    calls: &mut Calls<'_>,
-    call: impl Fn(&mut Calls<'_>, usize) -> Result<(), Fault>,
-) -> Result<(), Fault> {
-    let mut outcome = Ok(());
-    if !calls.kept.has_cycle {
-        return outcome;
+    /// An error here has been reported, and must not keep the other modules from their turn.
+    pub(super) fn finalize(&mut self) {
+        self.shared.trace(&Line::Finalize);
+        (0..self.loaded.program.modules.len()).rev().for_each(|index| self.finalize_one(index));
     }
-    for index in 0..calls.kept.instances.len() {
-        if outcome.is_ok() || calls.shared.options.keep_going {
-            outcome = call(calls, index).and(outcome);
-        }
-    }
-    outcome
-}
 
-fn cycle(calls: &mut Calls<'_>, index: usize) -> Result<(), Fault> {
-    if !calls.kept.is_self_contained[index] {
-        take_input(calls, index)?;
-    }
-    match &calls.program.modules[index].on_cycle[..] {
-        [] => Ok(()),
-        notifications => calls.notify(&Arc::clone(&calls.kept.instances[index]), notifications),
-    }
-}
-
-fn take_input(calls: &mut Calls<'_>, index: usize) -> Result<(), Fault> {
-    let subject = Subject::Module(index);
-    calls.kept.mailbox.input.clear();
-    calls.make(subject, |instances, services| instances[index].notify(Event::Receive, services))?;
-    let input = std::mem::take(&mut calls.kept.mailbox.input);
-    let outcome = calls.make(subject, |instances, services| instances[index].cycle(&input, services));
-    calls.kept.mailbox.input = input;
-    outcome
-}
-
-fn end_step(calls: &mut Calls<'_>, index: usize) -> Result<(), Fault> {
-    if calls.kept.is_self_contained[index] {
-        return Ok(());
-    }
-    calls
-        .make(Subject::Module(index), |instances, services| instances[index].notify(Event::EndStep, services))
-}
-
-/// An error here has been reported, and must not keep the other modules from their turn.
-pub(super) fn finalize(calls: &mut Calls<'_>) {
-    let shared = calls.shared;
-    let (control, watch) = (&shared.control, &shared.control.watch);
-    shared.trace(format_args!("finalize"));
-    let count = lock(&shared.running).len();
-    for index in (0..count).rev() {
-        let Some(Running { instance, is_ready }) = lock(&shared.running)[index].clone() else { continue };
-        control.look_afresh();
-        for notification in calls.program.modules[index].on_finalize.chunks(1).filter(|_| is_ready) {
+    pub(super) fn finalize_one(&mut self, index: usize) {
+        let mut calls = self.calls();
+        let (shared, module) = (calls.shared, &calls.program.modules[index]);
+        let (control, watch) = (&shared.control, &shared.control.watch);
+        let Some(Running { instance, is_ready }) = lock(&shared.running)[index].clone() else { return };
+        let part = Part::Finalize(module.name.clone());
+        // A replay does no more than its recording shows.
+        let is_due = calls.player().is_none_or(|player| player.begin(&part).unwrap_or(false));
+        let mut has_failed = false;
+        calls.begin_scene();
+        for notification in module.on_finalize.chunks(1).filter(|_| is_ready && is_due) {
             watch.allow_finalizing(false);
-            let _ = calls.notify(&instance, notification);
+            has_failed |= calls.notify(notification).is_err();
         }
         watch.allow_finalizing(control.was_stopped());
-        let _ = calls.make(Subject::Module(index), |_, services| instance.notify(Event::Finalize, services));
+        let finalized = calls.make(Subject::Module(index, Phase::Finalize), |instance, services| {
+            instance.notify(Event::Finalize, services)
+        });
+        if is_due {
+            let _ = calls.end_scene(part, (has_failed || finalized.is_err()).into());
+        }
         lock(&shared.running)[index] = None;
         watch.allow_finalizing(false);
-        let _ = calls.make(Subject::Module(index), |_, _| {
-            instance.destroy();
+        let _ = calls.attempt(Subject::Module(index, Phase::Aside), |_, _| {
+            instance.iter().for_each(|instance| instance.destroy());
             Ok(())
         });
     }

@@ -1,89 +1,281 @@
-//! An agent that its host steps, on the host's own thread and by the host's own clock.
+//! An agent that its host steps on the host's own thread: a game, the debugger, the model checker or a test.
 
 use std::cell::Cell;
-use std::ops::ControlFlow;
+use std::ops::ControlFlow::{Break, Continue};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 use std::{io, thread};
 
 use corosensei::stack::DefaultStack;
-use jazzyk_engine::Stepper;
-use jazzyk_sdk::Waiting;
-use jazzyk_syntax::{Diagnostic, Place};
+use jazzyk_engine::{Event, Script, Verdict};
+use jazzyk_sdk::host;
+use jazzyk_sdk::{Value, Waiting};
+use jazzyk_syntax::{Diagnostic, Place, Span};
 
-use super::calls::{Calls, Fault, Kept};
-use super::{Ending, RunOptions, Shared, life, pace};
-use crate::control::lock;
+use super::calls::Fault;
+use super::mind::Bodies;
+use super::pace::{self, Pace, Waited};
+use super::steps::{status_of, take_any_step};
+use super::{Core, Ending, Mind, RunOptions, Shared, Tape, unplaced};
+use crate::control::{Chore, lock};
+use crate::load::load_again;
+use crate::tape::Bookmark;
 use crate::watchdog::{Sighting, TICK};
-use crate::{Console, Loaded};
+use crate::{Console, LoadOptions, Loaded, Registry, Stopper};
 
-/// Its errors go to its console.
-pub(crate) struct Driven {
-    shared: Arc<Shared>,
-    kept: Kept,
-    stepper: Stepper,
+/// Its errors go to its console. Whoever starts it must finalize it.
+pub struct Machine {
+    core: Core,
+    pace: Pace,
     is_finalized: bool,
 }
 
-impl Driven {
-    /// After an error it is good only for `finalize`.
-    pub fn start(loaded: Arc<Loaded>, options: RunOptions, console: Arc<dyn Console>) -> Driven {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stepped {
+    Busy,
+    /// No way through the program reaches an update or an `exit`.
+    Idle,
+    /// By this step; or, in a replay, before it.
+    Ended(Ending),
+}
+
+/// A moment of a replay, to come back to.
+pub struct Keyframe {
+    pub mind: Mind,
+    bookmark: Bookmark,
+}
+
+impl Machine {
+    pub fn new(loaded: Arc<Loaded>, options: RunOptions, console: Arc<dyn Console>) -> Machine {
+        let pace = Pace::new(&loaded.program, &options, false);
         let shared = Shared::new(loaded, options, console);
-        shared.control.set_time(0.0);
-        let mut agent =
-            Driven { kept: Kept::new(&shared), stepper: shared.stepper(), shared, is_finalized: false };
-        match watch(&agent.shared) {
-            Ok(()) => _ = agent.call(|calls, _| life::initialize(calls)),
-            Err(error) => agent
-                .shared
-                .fail(Diagnostic::error(Place::Nowhere, format!("cannot start a thread: {error}"))),
-        }
-        agent
+        Machine { core: Core::new(&shared, shared.control.watch.worker()), pace, is_finalized: false }
     }
 
-    /// `None` where a body holds the agent back, or after an error.
-    pub fn step(&mut self, seconds: f64) -> Option<ControlFlow<Ending, bool>> {
-        self.shared.control.set_time(seconds);
-        self.shared.control.look_afresh();
-        self.call(|calls, stepper| {
+    /// Initializes the modules. After an error it is good only for `finalize`.
+    pub fn start(&mut self, tape: Option<Tape>, resume: Option<&Mind>) -> Result<(), Fault> {
+        let no_thread = |error| Diagnostic::error(Place::Nowhere, format!("cannot start a thread: {error}"));
+        watch(&self.core.shared).map_err(|error| self.core.shared.fail(no_thread(error)))?;
+        self.call(|core| core.start(tape, resume, false, false))
+    }
+
+    pub fn loaded(&self) -> &Arc<Loaded> {
+        &self.core.loaded
+    }
+
+    pub fn stopper(&self) -> Stopper {
+        Stopper(Arc::clone(&self.core.shared.control))
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.core.shared.step.load(Relaxed)
+    }
+
+    /// From now on the time is what the host says.
+    pub fn set_time(&mut self, seconds: f64) {
+        self.core.shared.control.set_time(seconds);
+    }
+
+    pub fn clock(&self) -> f64 {
+        self.core.shared.control.clock()
+    }
+
+    /// The clock runs on from this time.
+    pub fn set_clock(&mut self, seconds: f64) {
+        self.core.shared.control.set_clock(seconds);
+    }
+
+    /// Whether a body holds the agent back.
+    pub fn is_held(&mut self) -> Result<bool, Fault> {
+        self.call(|core| {
+            core.shared.control.look_afresh();
+            let mut calls = core.calls();
             for (index, module) in calls.program.modules.iter().enumerate() {
-                if module.configuration.module().is_body && pace::waiting(calls, index)? == Waiting::Hold {
-                    return Ok(None);
+                if module.configuration.module().is_body && pace::waiting(&mut calls, index)? == Waiting::Hold
+                {
+                    return Ok(true);
                 }
             }
-            life::take_step(calls, stepper).map(Some)
-        })?
+            Ok(false)
+        })
     }
 
-    /// A second call does nothing.
-    pub fn finalize(&mut self) {
+    /// The earliest time at which a module's answers change by themselves.
+    pub fn next_alarm(&mut self) -> Result<Option<f64>, Fault> {
+        self.call(|core| {
+            let mut calls = core.calls();
+            (0..calls.program.modules.len()).try_fold(None, |earliest: Option<f64>, index| {
+                let Waiting::Time(time) = pace::ask_waiting(&mut calls, index)? else { return Ok(earliest) };
+                Ok(Some(earliest.map_or(time, |other| other.min(time))))
+            })
+        })
+    }
+
+    /// Sleeps until the next step is due, as a run does. `Ok(None)`: it was paused. `Ok(Some(false))`: it
+    /// rests, and nothing can wake it.
+    pub fn wait(&mut self) -> Result<Option<bool>, Fault> {
+        let Machine { core, pace, .. } = self;
+        let may_rest = core.may_rest;
+        let waited = on_own_stack(core, |core| pace.wait(&mut core.calls(), may_rest))?;
+        core.shared.control.take(Chore::Pause);
+        Ok((waited != Waited::Called).then_some(waited == Waited::LongEnough))
+    }
+
+    /// Takes one step at once. If there is a script, it makes the picks.
+    pub fn step(
+        &mut self,
+        script: Option<&mut Script>,
+        listener: Option<&mut dyn FnMut(&Event<'_>)>,
+    ) -> Result<Stepped, Fault> {
+        self.call(|core| {
+            let (mut calls, stepper) = core.split();
+            if let Some(listener) = listener {
+                calls.listen(listener);
+            }
+            let progress = take_any_step(&mut calls, stepper, script);
+            core.may_rest = matches!(progress, Ok(Continue(true)));
+            Ok(match progress? {
+                Continue(false) => Stepped::Busy,
+                Continue(true) => Stepped::Idle,
+                Break(ending) => Stepped::Ended(ending),
+            })
+        })
+    }
+
+    /// Takes a step, and explains the deeds at these spans, which are in the order of the text.
+    pub fn probe(&mut self, deeds: &[Span]) -> Vec<Verdict> {
+        let _ = self.call(|core| {
+            core.stepper.probe(&core.loaded.program, deeds);
+            Ok(())
+        });
+        // A step that fails has its reasons too.
+        let _ = self.step(None, None);
+        self.core.stepper.verdicts()
+    }
+
+    /// Up to `wanted` answers to an aside that is a query.
+    pub fn answers(&mut self, aside: usize, wanted: usize) -> Result<Vec<Vec<Value>>, Fault> {
+        self.call(|core| {
+            let (mut calls, stepper) = core.split();
+            let answers = stepper.answers(calls.program, aside, wanted, &mut calls);
+            answers.map_err(|stop| status_of(&calls, stop).err().unwrap_or(Fault))
+        })
+    }
+
+    /// Runs an aside that is an mst. Gives the status of an `exit` in it.
+    pub fn perform(&mut self, aside: usize) -> Result<Option<u8>, Fault> {
+        self.call(|core| {
+            let (mut calls, stepper) = core.split();
+            let stop = stepper.perform(calls.program, aside, &mut calls).err();
+            stop.map(|stop| status_of(&calls, stop)).transpose()
+        })
+    }
+
+    /// The last call that took a random number, since this was last asked.
+    pub fn take_gambler(&mut self) -> Option<Span> {
+        self.core.kept.mailbox.gambler.take()
+    }
+
+    /// Whether a module has read the time, since this was last asked.
+    pub fn has_read_time(&mut self) -> bool {
+        self.core.shared.control.take_time_told().is_some()
+    }
+
+    /// Whether the module runs here. A replay leaves some out.
+    pub fn has_instance(&self, module: usize) -> bool {
+        self.core.kept.instances[module].is_some()
+    }
+
+    pub fn snapshot(&mut self, module: usize) -> Result<&[u8], Fault> {
+        self.call(|core| core.fetch(module, host::Event::Snapshot).map(drop))?;
+        Ok(&self.core.kept.mailbox.input)
+    }
+
+    pub fn restore(&mut self, module: usize, snapshot: &[u8]) -> Result<(), Fault> {
+        self.call(|core| core.restore(module, snapshot))
+    }
+
+    /// The module's state, for people to read.
+    pub fn inspect(&mut self, module: usize) -> Result<String, Fault> {
+        self.call(|core| Ok(String::from_utf8_lossy(core.fetch(module, host::Event::Inspect)?).into_owned()))
+    }
+
+    /// `None` unless this is a replay in which all modules have snapshots.
+    pub fn keyframe(&mut self) -> Result<Option<Keyframe>, Fault> {
+        self.call(|core| {
+            let is_lost = |index: usize| {
+                core.kept.instances[index].is_some() && !core.is_saved(index, Bodies::Included)
+            };
+            let is_whole = !(0..core.kept.instances.len()).any(is_lost);
+            let bookmark = core.calls().player().map(|player| player.bookmark()).filter(|_| is_whole);
+            bookmark.map(|bookmark| Ok(Keyframe { mind: core.mind(Bodies::Included)?, bookmark })).transpose()
+        })
+    }
+
+    pub fn go_to(&mut self, keyframe: &Keyframe) -> Result<(), Fault> {
+        self.call(|core| {
+            core.take_mind(&keyframe.mind, |core, index| core.is_saved(index, Bodies::Included))?;
+            core.shared.control.set_time(keyframe.mind.time);
+            core.shared.control.look_afresh();
+            let moved = core.calls().player().map_or(Ok(()), |player| player.go_to(keyframe.bookmark));
+            moved.map_err(|error| core.shared.fail(unplaced(&error)))
+        })
+    }
+
+    /// Puts what has been recorded in the file.
+    pub fn flush(&mut self) -> Result<(), Fault> {
+        let flushed = self.core.calls().recorder().map_or(Ok(()), |recorder| recorder.flush());
+        flushed.map_err(|error| self.core.shared.fail(unplaced(&error)))
+    }
+
+    /// Goes on with the same program, loaded with other appendices. Errors in those go to `console`.
+    pub fn reload(
+        &mut self,
+        options: &LoadOptions,
+        registry: &Registry,
+        console: &Arc<dyn Console>,
+    ) -> Result<(), Fault> {
+        let running = &self.core.loaded;
+        let next = load_again(&running.input(), options, registry, console, Some(running)).0.ok_or(Fault)?;
+        self.call(|core| core.hand_over(Arc::new(next)))
+    }
+
+    /// A recording says that the run ended so. A second call does nothing.
+    pub fn finalize(&mut self, ending: &Ending) {
         if std::mem::replace(&mut self.is_finalized, true) {
             return;
         }
-        self.call(|calls, _| {
-            life::finalize(calls);
+        let _ = self.call(|core| {
+            core.end_tape(ending);
+            core.finalize();
+            core.kept.taps = None;
             Ok(())
         });
     }
 
-    /// Modules are promised more stack than a host's thread may have, so calls run on one of ours.
-    fn call<T>(&mut self, work: impl FnOnce(&mut Calls<'_>, &mut Stepper) -> Result<T, Fault>) -> Option<T> {
-        thread_local!(static SPARE: Cell<Option<(usize, DefaultStack)>> = const { Cell::new(None) });
-        let Driven { shared, kept, stepper, .. } = self;
-        let bytes = shared.loaded.limits.stack_bytes();
-        let spare = SPARE.try_with(Cell::take).ok().flatten().filter(|(size, _)| *size >= bytes);
-        let stack = spare.map_or_else(|| DefaultStack::new(bytes).map(|stack| (bytes, stack)), Ok);
-        let refuse =
-            |error| shared.fail(Diagnostic::error(Place::Nowhere, format!("cannot make a stack: {error}")));
-        let mut stack = stack.map_err(refuse).ok()?;
-        let mut calls = Calls::new(shared, kept, shared.control.watch.worker());
-        let outcome = corosensei::on_stack(&mut stack.1, || work(&mut calls, stepper));
-        // While its thread ends, there is nowhere to keep it.
-        let _ = SPARE.try_with(|spare| spare.set(Some(stack)));
-        outcome.ok()
+    #[inline]
+    fn call<T>(&mut self, work: impl FnOnce(&mut Core) -> Result<T, Fault>) -> Result<T, Fault> {
+        on_own_stack(&mut self.core, work)
     }
 }
 
-/// One thread keeps the call limit for all driven agents, for as long as there are any. It can only
+/// Modules are promised more stack than a host's thread may have.
+#[inline]
+fn on_own_stack<T>(core: &mut Core, work: impl FnOnce(&mut Core) -> Result<T, Fault>) -> Result<T, Fault> {
+    thread_local!(static SPARE: Cell<Option<(usize, DefaultStack)>> = const { Cell::new(None) });
+    let bytes = core.shared.limits.stack_bytes();
+    let spare = SPARE.try_with(Cell::take).ok().flatten().filter(|(size, _)| *size >= bytes);
+    let stack = spare.map_or_else(|| DefaultStack::new(bytes).map(|stack| (bytes, stack)), Ok);
+    let refuse =
+        |error| core.shared.fail(Diagnostic::error(Place::Nowhere, format!("cannot make a stack: {error}")));
+    let mut stack = stack.map_err(refuse)?;
+    let outcome = corosensei::on_stack(&mut stack.1, || work(core));
+    // While its thread ends, there is nowhere to keep it.
+    let _ = SPARE.try_with(|spare| spare.set(Some(stack)));
+    outcome
+}
+
+/// One thread keeps the call limit for all machines, for as long as there are any. It can only
 /// interrupt: the thread that is stuck is the host's.
 fn watch(agent: &Arc<Shared>) -> io::Result<()> {
     static WATCHED: Mutex<Vec<(Weak<Shared>, Sighting)>> = Mutex::new(Vec::new());
@@ -93,7 +285,7 @@ fn watch(agent: &Arc<Shared>) -> io::Result<()> {
             let mut watched = lock(&WATCHED);
             watched.retain_mut(|(agent, seen)| {
                 let Some(agent) = agent.upgrade() else { return false };
-                seen.look(&agent.control.watch, &agent.loaded.limits, |module| agent.nudge(module));
+                seen.look(&agent.control.watch, &agent.limits, |module| agent.nudge(module));
                 true
             });
             if watched.is_empty() {

@@ -4,15 +4,21 @@ use std::time::{Duration, Instant};
 
 use jazzyk_engine::Program;
 use jazzyk_sdk::Waiting;
+use jazzyk_sdk::host::Agent;
 
-use super::Rate;
-use super::calls::{Calls, Fault, Subject};
+use super::calls::{Calls, Fault, Phase, Subject};
+use super::trace::Line;
+use super::{Rate, RunOptions};
 
 const BODY_PERIOD: Duration = Duration::from_millis(20);
 
 pub(super) struct Pace {
     rate: Rate,
     bodies: Vec<usize>,
+    /// There is nothing to wait for: all input is at hand.
+    is_offline: bool,
+    /// An edit may give it something to do, so it never rests for good.
+    is_patient: bool,
     /// When the next step is due by the pace alone. `None` where there is no waiting.
     due: Option<Instant>,
 }
@@ -22,6 +28,8 @@ pub(super) enum Waited {
     LongEnough,
     /// Nothing can wake the agent.
     ForEver,
+    /// There is a chore to do, after which the wait goes on.
+    Called,
 }
 
 /// What all modules together are waiting for.
@@ -31,11 +39,15 @@ struct Prospect {
 }
 
 impl Pace {
-    pub fn new(program: &Program, rate: Rate) -> Pace {
+    pub fn new(program: &Program, options: &RunOptions, is_patient: bool) -> Pace {
         let is_body = |index: &usize| program.modules[*index].configuration.module().is_body;
         let bodies: Vec<_> = (0..program.modules.len()).filter(is_body).collect();
-        let rate = if rate == Rate::Natural && bodies.is_empty() { Rate::Max } else { rate };
-        Pace { rate, bodies, due: None }
+        let rate = if options.rate == Rate::Natural && (bodies.is_empty() || options.is_offline) {
+            Rate::Max
+        } else {
+            options.rate
+        };
+        Pace { rate, bodies, is_offline: options.is_offline, is_patient, due: None }
     }
 
     /// Returns early on a stop.
@@ -44,13 +56,13 @@ impl Pace {
         if !may_rest && self.rate == Rate::Max && self.bodies.is_empty() {
             return Ok(Waited::LongEnough);
         }
-        let control = &calls.shared.control;
+        let (control, may_rest) = (&calls.shared.control, may_rest && !self.is_offline);
         if may_rest {
             let Prospect { can_wake, earliest } = prospect(calls)?;
-            if !can_wake && self.bodies.is_empty() && !control.is_woken() {
+            if !can_wake && self.bodies.is_empty() && !self.is_patient && !control.is_woken() {
                 return Ok(Waited::ForEver);
             }
-            calls.shared.trace(format_args!("rest"));
+            calls.shared.trace(&Line::Rest);
             control.sleep(earliest, true);
         }
         match (self.rate, self.due) {
@@ -61,7 +73,14 @@ impl Pace {
             (Rate::Every(_), Some(due)) => control.sleep(Some(due), false),
             _ => {}
         }
-        self.await_bodies(calls)?;
+        if control.is_called() {
+            return Ok(Waited::Called);
+        }
+        if !self.await_bodies(calls)? {
+            // The step that was due still is.
+            control.wake();
+            return Ok(Waited::Called);
+        }
         self.due = match self.rate {
             Rate::Max => None,
             Rate::Natural => Some(self.next_due(BODY_PERIOD)),
@@ -77,24 +96,33 @@ impl Pace {
         self.due.filter(|&due| due <= now && now < due + period / 2).unwrap_or(now) + period
     }
 
-    fn await_bodies(&self, calls: &mut Calls<'_>) -> Result<(), Fault> {
+    /// Returns `false` for a chore.
+    fn await_bodies(&self, calls: &mut Calls<'_>) -> Result<bool, Fault> {
         let control = &calls.shared.control;
         for &body in &self.bodies {
             control.look_afresh();
             while !control.is_stopping() && waiting(calls, body)? == Waiting::Hold {
                 control.sleep(None, true);
+                if control.is_called() {
+                    return Ok(false);
+                }
                 control.look_afresh();
             }
         }
-        Ok(())
+        Ok(true)
     }
 }
 
 pub(super) fn waiting(calls: &mut Calls<'_>, module: usize) -> Result<Waiting, Fault> {
-    if calls.kept.is_self_contained[module] {
-        return Ok(Waiting::Nothing);
+    if calls.shared.options.is_offline { Ok(Waiting::Nothing) } else { ask_waiting(calls, module) }
+}
+
+pub(super) fn ask_waiting(calls: &mut Calls<'_>, module: usize) -> Result<Waiting, Fault> {
+    let (subject, mut waiting) = (Subject::Module(module, Phase::Waiting), Waiting::Nothing);
+    if !calls.kept.is_self_contained[module] {
+        calls.make(subject, |instance, services| instance.waiting(services).map(|what| waiting = what))?;
     }
-    calls.make(Subject::Module(module), |instances, services| instances[module].waiting(services))
+    Ok(waiting)
 }
 
 fn prospect(calls: &mut Calls<'_>) -> Result<Prospect, Fault> {

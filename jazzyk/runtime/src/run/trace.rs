@@ -1,79 +1,95 @@
 //! `--trace`: a line for each query and update, with its place in the source.
 
-use std::fmt::Arguments;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jazzyk_engine::{Call, Event, Sifter};
 use jazzyk_sdk::Value;
-use jazzyk_syntax::{Diagnostic, Place, Span};
+use jazzyk_syntax::{Diagnostic, Place, Source, Span};
 
-use super::Shared;
+use super::{Shared, Tracing, trace_json};
+use crate::Loaded;
 
-const LONGEST_TEXT: usize = 160;
+const LONGEST_TEXT: usize = 159;
 const MOST_ANSWERS: usize = 100;
 
+pub(super) enum Line<'a> {
+    Seed,
+    Initialize,
+    Step,
+    Rest,
+    Finalize,
+    Event(&'a Event<'a>),
+    FailedQuery(&'a Call, &'a [Value]),
+    /// With the number of guards kept.
+    Sifted(&'a Sifter, usize),
+    Remark(&'a Diagnostic),
+    Error(&'a Diagnostic),
+}
+
 impl Shared {
-    pub(super) fn trace(&self, line: Arguments<'_>) {
-        if self.options.trace {
-            let _printing = self.control.watch.printing();
-            self.control.check_written(self.control.console.trace(&line.to_string()));
-        }
-    }
-
-    pub(super) fn trace_start(&self) {
-        if self.options.trace {
-            self.trace(format_args!("seed {}", self.options.seed));
-            self.loaded.remarks.iter().for_each(|remark| self.trace_remark(remark));
-            self.trace(format_args!("initialize"));
-        }
-    }
-
-    pub(super) fn trace_remark(&self, remark: &Diagnostic) {
-        let place = match &remark.place {
-            Place::Source(span) => format!("{}: ", self.loaded.source.position(*span)),
-            Place::File(file, range) => {
-                let line = 1 + file.text.bytes().take(range.start).filter(|&byte| byte == b'\n').count();
-                format!("{}:{line}: ", file.path.display())
-            }
-            Place::Nowhere => String::new(),
+    #[cold]
+    pub(super) fn trace(&self, line: &Line<'_>) {
+        let Some(format) = self.options.trace else { return };
+        let (loaded, step) = (self.loaded(), self.step.load(Relaxed));
+        let text = match (format, line) {
+            (Tracing::JsonLines, _) => trace_json::line(line, &loaded, self.options.seed, step),
+            (Tracing::Text, Line::Error(_)) => return,
+            (Tracing::Text, _) => text(line, &loaded, self.options.seed, step),
         };
-        self.trace(format_args!("  {place}note: {}", remark.message));
+        let _printing = self.control.watch.printing();
+        self.control.check_written(self.control.console.trace(&text));
     }
+}
 
-    #[cold]
-    pub(super) fn trace_event(&self, event: &Event<'_>) {
-        match *event {
-            Event::Answered { call, bindings, answers, count, is_cut } => {
-                let result = result(call, answers, count, is_cut);
-                self.trace_line("ask", call.span, &format!("{} => {result}", given(call, bindings)));
-            }
-            Event::Updating { call, bindings } => self.trace_line("do", call.span, &given(call, bindings)),
-            Event::Skip(span) | Event::Exit(span) => self.trace_line("do", span, ""),
+fn text(line: &Line<'_>, loaded: &Loaded, seed: u64, step: u64) -> String {
+    let source = &loaded.source;
+    match *line {
+        Line::Seed => format!("seed {seed}"),
+        Line::Initialize => "initialize".to_owned(),
+        Line::Step => format!("step {step}"),
+        Line::Rest => "rest".to_owned(),
+        Line::Finalize => "finalize".to_owned(),
+        Line::Event(event) => describe(event, source),
+        Line::FailedQuery(call, bindings) => {
+            placed(source, "ask", call.span, &format!("{} => error", given(call, bindings)))
+        }
+        Line::Sifted(sifter, kept) => {
+            let (place, guards) = (source.position(sifter.span), sifter.guards());
+            let module = &loaded.program.modules[sifter.module].name;
+            format!("  {place}: sift {guards} guards on {module} => {kept} worth asking")
+        }
+        Line::Remark(remark) | Line::Error(remark) => {
+            let place = match &remark.place {
+                Place::Source(span) => format!("{}: ", source.position(*span)),
+                Place::File(file, range) => {
+                    format!("{}:{}: ", file.path.display(), line_at(&file.text, range.start))
+                }
+                Place::Nowhere => String::new(),
+            };
+            format!("  {place}note: {}", remark.message)
         }
     }
+}
 
-    #[cold]
-    pub(super) fn trace_failed_query(&self, call: &Call, bindings: &[Value]) {
-        if self.options.trace {
-            self.trace_line("ask", call.span, &format!("{} => error", given(call, bindings)));
+pub(super) fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+/// The event's line of the trace.
+pub fn describe(event: &Event<'_>, source: &Source) -> String {
+    match *event {
+        Event::Answered { call, bindings, answers, count, is_cut } => {
+            let result = result(call, answers, count, is_cut);
+            placed(source, "ask", call.span, &format!("{} => {result}", given(call, bindings)))
         }
+        Event::Updating { call, bindings } => placed(source, "do", call.span, &given(call, bindings)),
+        Event::Skip(span) | Event::Exit(span) => placed(source, "do", span, ""),
     }
+}
 
-    #[cold]
-    pub(super) fn trace_sifting(&self, sifter: &Sifter, kept: usize) {
-        let (place, guards) = (self.loaded.source.position(sifter.span), sifter.guards());
-        let module = &self.loaded.program.modules[sifter.module].name;
-        self.trace(format_args!("  {place}: sift {guards} guards on {module} => {kept} worth asking"));
-    }
-
-    fn trace_line(&self, verb: &str, span: Span, rest: &str) {
-        let source = &self.loaded.source;
-        let words = source.text()[span.start as usize..span.end as usize].split_whitespace();
-        let mut characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars()));
-        let mut text: String = characters.by_ref().take(LONGEST_TEXT).collect();
-        text.extend(characters.next().map(|_| '…'));
-        let call = source.call_site(span).map_or(String::new(), |site| format!(" (from {site})"));
-        self.trace(format_args!("  {}{call}: {verb}{text}{rest}", source.position(span)));
-    }
+fn placed(source: &Source, verb: &str, span: Span, rest: &str) -> String {
+    let call = source.call_site(span).map_or(String::new(), |site| format!(" (from {site})"));
+    format!("  {}{call}: {verb} {}{rest}", source.position(span), source.excerpt(span, LONGEST_TEXT))
 }
 
 fn assignments<'a>(names: &[String], values: impl IntoIterator<Item = &'a Value>) -> String {

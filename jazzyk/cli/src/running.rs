@@ -1,0 +1,276 @@
+//! `jazzyk run` and `jazzyk replay`.
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Args;
+use jazzyk_runtime::{
+    Agent, Aids, Checkpoints, Console, Edits, Ending, Input, LoadOptions, Loaded, Mind, Picking, Rate,
+    Recorder, Recording, Registry, RunOptions, Tape, Tracing, Wrapping, load,
+};
+use jazzyk_sdk::Error;
+
+use crate::arguments::{Check, Libraries, rate, seconds};
+use crate::commands::FAILED;
+use crate::registry::{libraries_in, registry_for_replay, registry_within};
+use crate::signals;
+use crate::terminal::{Shown, Terminal, remark};
+
+#[derive(Args)]
+#[group(args = ["file"])]
+pub struct Run {
+    #[command(flatten)]
+    pub start: Start,
+    /// End after step N
+    #[arg(long, value_name = "N")]
+    steps: Option<u64>,
+    #[command(flatten)]
+    views: Views,
+    /// Keep the agent's mind in FILE: every second, and at the end
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    /// The time between two checkpoints
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "1", requires = "checkpoint")]
+    checkpoint_every: Duration,
+    /// Swap in each saved edit of the program between two steps, keeping states and connections
+    #[arg(long, conflicts_with_all = ["record", "profile"])]
+    watch: bool,
+}
+
+/// What it takes to start a run.
+#[derive(Args)]
+pub struct Start {
+    #[command(flatten)]
+    pub check: Check,
+    /// Seed the picks and chance, to repeat a run [default: a fresh seed]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Pick among all alternatives and answers, not only the enabled ones
+    #[arg(long)]
+    literal: bool,
+    /// Steps a second, or `max` [default: with a body, on input and else 50; without, max]
+    #[arg(long, value_name = "HZ", value_parser = rate)]
+    rate: Option<Rate>,
+    /// Let an error end only its step
+    #[arg(long)]
+    keep_going: bool,
+    /// Write the program and all that comes from outside to FILE, for `replay` and `debug`
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Go on from the checkpoint in FILE
+    #[arg(long, value_name = "FILE")]
+    pub resume: Option<PathBuf>,
+}
+
+#[derive(Args)]
+struct Views {
+    /// Show each step's queries, answers and updates, on standard error or in FILE; as JSON in a FILE.jsonl
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true)]
+    trace: Option<Option<PathBuf>>,
+    /// At the end, show counts and time for each line of the source
+    #[arg(long)]
+    profile: bool,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// What `--record` wrote
+    file: PathBuf,
+    /// Hold this program against the recording, in place of the recorded one
+    #[arg(long, value_name = "FILE")]
+    program: Option<PathBuf>,
+    #[command(flatten)]
+    libraries: Libraries,
+    /// End after step N
+    #[arg(long, value_name = "N")]
+    steps: Option<u64>,
+    /// Steps a second [default: max]
+    #[arg(long, value_name = "HZ", value_parser = rate)]
+    rate: Option<Rate>,
+    #[command(flatten)]
+    views: Views,
+}
+
+/// A run that is ready to start.
+pub struct Prepared {
+    pub registry: Registry,
+    pub loaded: Loaded,
+    pub options: RunOptions,
+    pub wrapping: Wrapping,
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    whole(one) == whole(other)
+}
+
+impl Start {
+    /// `None` after an error has been shown.
+    pub fn prepare(
+        &self,
+        resume: Option<&Path>,
+        trace: bool,
+        console: &Arc<dyn Console>,
+    ) -> Option<Prepared> {
+        let input = self.check.program.input();
+        if let Input::File(path) = &input
+            && Recording::is_at(path)
+        {
+            let cause = format!("`{}` is a recording, not a program", path.display());
+            return Err(Error::new(cause).with_fix("`jazzyk replay` and `jazzyk debug` open it")).shown();
+        }
+        let resumed = resume.map(Mind::open).transpose().shown()?;
+        if let Some((mind, seed)) = resumed.as_ref().zip(self.seed).filter(|(mind, seed)| mind.seed != *seed)
+        {
+            let cause = format!("the checkpoint is of a run with --seed {}, not {seed}", mind.seed);
+            return Err(Error::new(cause).with_fix("leave out --seed: a resumed run goes on with its own"))
+                .shown();
+        }
+        let load_options = LoadOptions { trace, ..self.check.options() };
+        let registry = registry_within(&self.check.libraries, load_options.limits.call_time)?;
+        let loaded = load(&input, &load_options, &registry, console)?;
+        let is_literal =
+            self.literal || resumed.as_ref().is_some_and(|mind| mind.picking == Picking::Literal);
+        let options = RunOptions {
+            // Short enough to type again.
+            seed: self
+                .seed
+                .or(resumed.as_ref().map(|mind| mind.seed))
+                .unwrap_or_else(|| RandomState::new().hash_one(()) >> 32),
+            picking: if is_literal { Picking::Literal } else { Picking::Enabled },
+            rate: self.rate.unwrap_or_default(),
+            keep_going: self.keep_going,
+            ..RunOptions::default()
+        };
+        let wrapping = Wrapping { libraries: libraries_in(&registry), note: String::new(), resumed };
+        Some(Prepared { registry, loaded, options, wrapping })
+    }
+}
+
+/// For a replay of the recorded program, or of `program`. `None` after an error has been shown.
+pub fn prepare_replay(
+    recording: &Recording,
+    program: Option<&Path>,
+    libraries: &Libraries,
+    trace: bool,
+    console: &Arc<dyn Console>,
+) -> Option<Prepared> {
+    let load_options = LoadOptions { trace, ..recording.load_options.clone() };
+    let registry =
+        registry_for_replay(&recording.wrapping.libraries, libraries, load_options.limits.call_time)?;
+    let input = program.map_or_else(|| recording.input.clone(), |path| Input::File(path.to_owned()));
+    let loaded = load(&input, &load_options, &registry, console)?;
+    recording.wrapping.note.lines().for_each(remark);
+    Some(Prepared {
+        registry,
+        loaded,
+        options: recording.run_options.clone(),
+        wrapping: recording.wrapping.clone(),
+    })
+}
+
+impl Views {
+    fn tracing(&self) -> Option<Tracing> {
+        let is_json = |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("jsonl"));
+        self.trace
+            .as_ref()
+            .map(|path| if path.as_ref().is_some_and(is_json) { Tracing::JsonLines } else { Tracing::Text })
+    }
+
+    /// The trace may not replace a file that is `in_use`.
+    fn console(
+        &self,
+        console: &Arc<dyn Console>,
+        loaded: &Loaded,
+        in_use: &[Option<&Path>],
+    ) -> Option<Arc<dyn Console>> {
+        let Some(Some(path)) = &self.trace else { return Some(Arc::clone(console)) };
+        let refuse =
+            |why| Err(Error::new(format!("cannot write the trace to `{}`: {why}", path.display()))).shown();
+        if loaded.paths().any(|own| own.is_file() && is_same_file(own, path)) {
+            return refuse("it is the program");
+        } else if in_use.iter().flatten().any(|other| is_same_file(other, path)) {
+            return refuse("the run has another use for it");
+        }
+        Some(Arc::new(Terminal::tracing_to(path)?))
+    }
+}
+
+pub fn run(arguments: &Run, console: &Arc<dyn Console>) -> Option<i32> {
+    let Run { start, views, checkpoint, .. } = arguments;
+    let (checkpoint, record, input) =
+        (checkpoint.as_deref(), start.record.as_deref(), start.check.program.input());
+    if arguments.watch && !matches!(input, Input::File(_)) {
+        return Err(Error::new("--watch needs the program in a file")).shown();
+    }
+    if checkpoint.zip(record).is_some_and(|(one, other)| is_same_file(one, other)) {
+        return Err(Error::new("--checkpoint and --record name the same file")).shown();
+    }
+    let mut resume = start.resume.as_deref();
+    // So that one command line serves for a service's first start too.
+    if let Some(path) =
+        resume.take_if(|path| !path.exists() && checkpoint.is_some_and(|it| is_same_file(it, path)))
+    {
+        remark(&format!("there is no `{}` yet, so the run starts afresh", path.display()));
+    }
+    let Prepared { registry, loaded, options, wrapping } =
+        start.prepare(resume, views.trace.is_some(), console)?;
+    let options = RunOptions { steps: arguments.steps, trace: views.tracing(), ..options };
+    if let Some((mind, last)) =
+        wrapping.resumed.as_ref().zip(options.steps).filter(|(mind, last)| mind.step >= *last)
+    {
+        remark(&format!("the checkpoint is at step {}, so --steps {last} leaves none to take", mind.step));
+    }
+    let checkpoints =
+        checkpoint.map(|path| Checkpoints::new(path, arguments.checkpoint_every)).transpose().shown()?;
+    let console = views.console(console, &loaded, &[checkpoint, record, resume])?;
+    let recorder =
+        record.map(|path| Recorder::create(path, &loaded, &options, &wrapping)).transpose().shown()?;
+    let aids = Aids {
+        tape: recorder.map(Tape::Record),
+        resume: wrapping.resumed,
+        checkpoints,
+        edits: arguments.watch.then(|| Edits::new(input, registry, &loaded)),
+        profile: views.profile,
+    };
+    Some(see_through(Agent::new(loaded, options, aids, console)))
+}
+
+pub fn replay(arguments: &Replay, console: &Arc<dyn Console>) -> Option<i32> {
+    let Replay { file, program, libraries, steps, rate, views } = arguments;
+    let recording = Arc::new(Recording::open(file).shown()?);
+    let Prepared { loaded, options, wrapping, .. } =
+        prepare_replay(&recording, program.as_deref(), libraries, views.trace.is_some(), console)?;
+    let options =
+        RunOptions { steps: *steps, rate: rate.unwrap_or_default(), trace: views.tracing(), ..options };
+    let console = views.console(console, &loaded, &[Some(file)])?;
+    let aids = Aids {
+        tape: Some(Tape::Replay(recording)),
+        resume: wrapping.resumed,
+        profile: views.profile,
+        ..Aids::default()
+    };
+    Some(see_through(Agent::new(loaded, options, aids, console)))
+}
+
+fn see_through(mut agent: Agent) -> i32 {
+    let stopper = agent.stopper();
+    signals::direct_to(move || stopper.stop());
+    let ending = agent.run();
+    // Freeing a deep program would need a deep stack.
+    std::mem::forget(agent);
+    if let Some(status) = signals::status().filter(|_| ending == Ending::Stopped) {
+        return status;
+    }
+    match ending {
+        Ending::Exit(status) => status.into(),
+        Ending::Done => 0,
+        Ending::Failed => FAILED,
+        other => {
+            remark(&other.to_string());
+            0
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Steps through a Jazzyk run in both directions, and explains it.

@@ -1,0 +1,1 @@
+//! Runs users' tests of their Jazzyk agents.

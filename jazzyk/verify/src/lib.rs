@@ -1,0 +1,1 @@
+//! Explores every pick of a Jazzyk agent, and judges its states.
