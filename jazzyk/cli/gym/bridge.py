@@ -96,7 +96,10 @@ def read_arguments() -> argparse.Namespace:
     show = parser.add_mutually_exclusive_group().add_argument
     show("--picture", metavar="FILE.png", help="save the last frame")
     show("--watch", action="store_true", help="show the environment in a window")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.picture is not None and not options.picture.lower().endswith(".png"):
+        parser.error("the picture is a PNG file, so end its name in .png")
+    return options
 
 
 def load(module: str, package: str | None = None) -> Any:
@@ -120,8 +123,10 @@ def load_own(module: str) -> Any:
 def make_environment(options: argparse.Namespace) -> Any:
     module, _, name = options.id.rpartition(":")
     keywords = dict(options.set)
-    if options.picture or options.watch:
-        keywords["render_mode"] = "human" if options.watch else "rgb_array"
+    mode = "human" if options.watch else "rgb_array" if options.picture else None
+    cannot_draw = Fault(f"{options.id} has no render mode `{mode}`", "leave out --picture and --watch")
+    if mode:
+        keywords["render_mode"] = mode
     for prefixes, package in PACKAGES.items():
         if name.startswith(prefixes) and not module:
             load(*package)
@@ -133,10 +138,11 @@ def make_environment(options: argparse.Namespace) -> Any:
     except gym.error.UnregisteredEnv as error:
         raise Fault(str(error), "for an environment of another package, write MODULE:ENV_ID") from error
     except (gym.error.Error, ImportError, TypeError) as error:
+        if mode and "keyword argument 'render_mode'" in str(error):
+            raise cannot_draw from error
         raise Fault(f"cannot make {options.id}: {error}") from error
-    mode = keywords.get("render_mode")
-    if (options.picture or options.watch) and mode not in environment.metadata.get("render_modes", ()):
-        raise Fault(f"{options.id} has no render mode `{mode}`", "leave out --picture and --watch")
+    if mode and mode not in environment.metadata.get("render_modes", ()):
+        raise cannot_draw
     for wrapper in options.wrap:
         module, _, name = wrapper.rpartition(":")
         if not hasattr(home := load_own(module) if module else gym.wrappers, name):
@@ -266,7 +272,7 @@ def save_picture(path: str, frame: Any) -> None:
     pixels = numpy.asarray(frame, numpy.uint8)
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", pixels.shape[1], pixels.shape[0], 8, 2, 0, 0, 0))
     rows = chunk(b"IDAT", zlib.compress(b"".join(b"\0" + row.tobytes() for row in pixels)))
-    with open(path, "wb") as file:
+    with create(path, "wb") as file:
         file.write(b"\x89PNG\r\n\x1a\n" + header + rows + chunk(b"IEND", b""))
 
 
@@ -350,6 +356,9 @@ class Session:
     def play(self, episode: Episode) -> None:
         observation, info = self.environment.reset(seed=episode.seed)
         self.observe(episode, observation, info)
+        if self.options.picture and episode.episode == 1:
+            # What stops a picture should show now, and not after hours of episodes.
+            save_picture(self.options.picture, self.environment.render())
         events: list[list[object]] = [["started"]]
         while not (episode.terminated or episode.truncated):
             self.wire.send({"percepts": self.percepts, "events": events})
@@ -487,10 +496,6 @@ def serve(options: argparse.Namespace) -> None:
             ]
             os.write(sink, "\n".join(lines).encode())
             return
-        if options.picture:
-            if not options.picture.lower().endswith(".png"):
-                raise Fault(f"{options.picture} would be a PNG file", "end its name in .png")
-            create(options.picture, "ab").close()
         log = stack.enter_context(create(options.log, "w")) if options.log else None
         wire = Wire(source, sink) if options.listen is None else accept(options.listen, sink)
         Session(environment, options, wire, log).run()
