@@ -10,6 +10,7 @@ use jazzyk_syntax::closest;
 
 use crate::conformance::Kit;
 use crate::debugging::Debug;
+use crate::gym::Gym;
 use crate::new::New;
 use crate::running::{Replay, Run};
 use crate::terminal::complain;
@@ -53,6 +54,8 @@ pub enum Command {
     /// Make a small working project: an agent or a module
     #[command(subcommand)]
     New(New),
+    /// Serve a Gymnasium environment as a `socket` body
+    Gym(Gym),
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page

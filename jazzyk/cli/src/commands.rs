@@ -10,7 +10,7 @@ use crate::listing::listing;
 use crate::manual;
 use crate::registry::{registry, registry_within};
 use crate::terminal::{Terminal, complain};
-use crate::{conformance, debugging, new, running, signals, testing, verifying};
+use crate::{conformance, debugging, gym, new, running, signals, testing, verifying};
 
 pub const FAILED: i32 = 1;
 pub const REFUSED: i32 = 2;
@@ -38,6 +38,10 @@ pub fn execute(command: Command) -> i32 {
             Some(library) => Some(conformance::test(&kit, library)),
             None => registry(&libraries).map(|registry| show(&listing(&registry))),
         },
+        Command::Gym(arguments) => {
+            gym::serve(&arguments);
+            None
+        }
         Command::New(project) => new::make(&project),
         Command::Completions { shell } => Some(show(&manual::completions(shell))),
         Command::Manual => Some(show(&manual::man_page())),

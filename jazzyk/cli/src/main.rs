@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod conformance;
 mod debugging;
+mod gym;
 mod listing;
 mod manual;
 mod new;

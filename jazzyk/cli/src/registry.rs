@@ -13,11 +13,15 @@ use crate::terminal::{Shown, remark};
 const BUILT_IN: &[&Table] = &[
     table::<jazzyk_asp::Asp>(),
     table::<jazzyk_clock::Clock>(),
+    table::<jazzyk_grid::Grid>(),
     table::<jazzyk_io::Io>(),
+    table::<jazzyk_nexuiz::Nexuiz>(),
     table::<jazzyk_python::Python>(),
     table::<jazzyk_rhai::Rhai>(),
     table::<jazzyk_ruby::Ruby>(),
     table::<jazzyk_socket::Socket>(),
+    table::<jazzyk_urbi::Urbi>(),
+    table::<jazzyk_waypoints::Waypoints>(),
 ];
 
 /// `None` after an error has been shown.
