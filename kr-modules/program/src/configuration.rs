@@ -33,10 +33,12 @@ pub(crate) struct Shared {
 
 pub struct Configuration {
     pub(crate) shared: Arc<Shared>,
-    /// The process that checks formulas, until the first instance takes it over.
+    /// The process that checks formulas, until an instance takes it over. Late formulas start another.
     checker: Mutex<Option<Process>>,
     surveyed: Vec<Json>,
-    has_sent_survey: bool,
+    /// How many of those the checker has been sent, if any.
+    sent: Option<usize>,
+    has_prepared: bool,
     /// Each formula's number.
     numbers: HashMap<Origin, usize>,
     handles: usize,
@@ -60,7 +62,8 @@ impl Shared {
     pub fn ask(&self, process: &mut Process, request: Request, call: &mut Call<'_>) -> Result<Reply> {
         let name = request.name;
         // A query may be asked any number of times, so its prints have no place in the agent's output.
-        let stream = if matches!(name, "query" | "configure") { Stream::Error } else { Stream::Output };
+        let stream =
+            if matches!(name, "query" | "configure" | "inspect") { Stream::Error } else { Stream::Output };
         let reply = process.exchange(name, &request.into_line(), Caller::Agent(call.host(), stream))?;
         reply.heed(&self.terms.module, |number| lock(&self.origins).get(number).copied(), call)
     }
@@ -120,7 +123,8 @@ impl Configuration {
             shared,
             checker,
             surveyed: Vec::new(),
-            has_sent_survey: false,
+            sent: None,
+            has_prepared: false,
             numbers: HashMap::new(),
             handles: 0,
         })
@@ -132,21 +136,29 @@ impl Configuration {
         checker.map_or_else(|| self.shared.start(call), Ok)
     }
 
-    /// `survey` cannot report a failure, so the formulas wait for the first `prepare`.
+    /// `survey` cannot report a failure, so the formulas wait for the next `prepare`.
     pub(crate) fn survey(&mut self, formula: &Formula<'_>) {
         if self.shared.wants.survey {
-            let formula = json!({"formula": formula.text, "role": role(formula), "operator": formula.operator, "listed": formula.listed});
-            self.surveyed.push(formula);
+            self.surveyed.push(json!({
+                "formula": formula.text,
+                "role": role(formula),
+                "operator": formula.operator,
+                "listed": formula.listed,
+                "late": self.has_prepared,
+            }));
         }
     }
 
     fn ask_checker(&mut self, request: Request, call: &mut Call<'_>) -> Result<Reply> {
-        self.has_sent_survey &= lock(&self.checker).as_ref().is_some_and(Process::is_alive);
+        self.has_prepared = true;
+        self.sent = self.sent.filter(|_| lock(&self.checker).as_ref().is_some_and(Process::is_alive));
         let process = self.process(call)?;
         let mut checker = lock(&self.checker);
         let process = checker.insert(process);
-        if self.shared.wants.survey && !std::mem::replace(&mut self.has_sent_survey, true) {
-            self.shared.ask(process, Request::new("survey").with("formulas", json!(self.surveyed)), call)?;
+        let sent = self.sent.replace(self.surveyed.len());
+        if self.shared.wants.survey && sent != self.sent {
+            let formulas = json!(self.surveyed[sent.unwrap_or(0)..]);
+            self.shared.ask(process, Request::new("survey").with("formulas", formulas), call)?;
         }
         self.shared.ask(process, request, call)
     }

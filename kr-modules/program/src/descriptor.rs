@@ -106,8 +106,9 @@ impl Descriptor {
                 .collect::<Result<_>>()?,
             is_body: reply.is_true("body"),
             is_self_contained: reply.is_true("self_contained"),
+            can_replay: reply.is_true("replays"),
             has_snapshots: reply.is_true("snapshots"),
-            ..Description::default()
+            can_rebase: reply.is_true("rebase"),
         };
         let kinds = reply.all("settings").iter().map(|json| json["kind"] == "file");
         let files =

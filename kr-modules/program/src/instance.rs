@@ -113,7 +113,8 @@ impl<K: Kind> Module for Program<K> {
     fn initialize(configuration: &Configuration, call: &mut Call<'_>) -> Result<Self> {
         let (shared, process) = (Arc::clone(&configuration.shared), configuration.process(call)?);
         let mut program = Program { shared, process, has_handle: Vec::new(), kind: PhantomData };
-        program.ask(Request::in_run("initialize", call), call)?;
+        program
+            .ask(Request::in_run("initialize", call).with("replaying", call.host().is_replaying()), call)?;
         Ok(program)
     }
 
@@ -200,5 +201,19 @@ impl<K: Kind> Module for Program<K> {
     fn restore(&mut self, snapshot: &[u8], call: &mut Call<'_>) -> Result<()> {
         let state = recall("the snapshot", snapshot, call)?;
         self.ask(Request::new("restore").with("state", state), call).map(drop)
+    }
+
+    fn rebase(&mut self, start: &[u8], now: &[u8], call: &mut Call<'_>) -> Result<()> {
+        let (start, state) = (recall("the snapshot", start, call)?, recall("the snapshot", now, call)?);
+        self.ask(Request::new("rebase").with("start", start).with("state", state), call).map(drop)
+    }
+
+    fn inspect(&mut self, call: &mut Call<'_>) -> Result<String> {
+        let reply = self.ask(Request::new("inspect"), call)?;
+        let line = |json: &Json| match json.as_str() {
+            Some(text) => Ok(format!("{text}\n")),
+            None => Err(misshapen(self.module(), "one of its `lines`", "a string", json)),
+        };
+        reply.all("lines").iter().map(line).collect()
     }
 }

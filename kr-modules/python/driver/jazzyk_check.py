@@ -30,13 +30,14 @@ class Checker:
         # Some names cannot be known, so none is reported as unbound.
         self.is_partial = False
 
-    def survey(self, text: Text, role: str, listed: list[str] | None) -> None:
+    def survey(self, text: Text, role: str, listed: list[str] | None, is_late: bool = False) -> None:
         try:
             tree = text.parse()
             names = Names(tree.body)
             self.volatility.learn(tree)
         except (Mistake, RecursionError):
-            self.is_partial |= role != "query"
+            # A run goes on after an error in a late formula, so the checks must too.
+            self.is_partial |= role != "query" and not is_late
             return
         self.is_partial |= "*" in names.written()
         self.declared.update(mention.name for mention in names.globals if mention.use != READ)

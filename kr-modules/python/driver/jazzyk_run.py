@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from types import FunctionType, ModuleType, TracebackType
 
 from jazzyk_check import Checker, compiled
+from jazzyk_show import lines
 from jazzyk_texts import Message, Mistake, Text
 from jazzyk_values import Stuck, Term, arrive, leave, term
 
@@ -130,7 +131,8 @@ class Script:
 
     def survey(self, call: Call) -> Message:
         for formula in call["formulas"]:
-            self.checker.survey(Text(formula["formula"], None), formula["role"], formula["listed"])
+            text = Text(formula["formula"], None)
+            self.checker.survey(text, formula["role"], formula["listed"], formula["late"])
         return {}
 
     def prepare(self, call: Call) -> Message:
@@ -183,6 +185,10 @@ class Script:
         finally:
             random.setstate(before)
         return {"answers": answers}
+
+    def inspect(self, _: Call) -> Message:
+        state = {name: value for name, value in vars(self.module).items() if value is not misplaced_one_of}
+        return {"lines": lines(state, self.most_answers)}
 
     def explain(self, error: BaseException) -> Message:
         """Places the error at the innermost frame that is the agent's."""

@@ -16,6 +16,7 @@ const SOURCES: &[[&str; 2]] = &[
     ["jazzyk_names", include_str!("../driver/jazzyk_names.py")],
     ["jazzyk_rewrite", include_str!("../driver/jazzyk_rewrite.py")],
     ["jazzyk_check", include_str!("../driver/jazzyk_check.py")],
+    ["jazzyk_show", include_str!("../driver/jazzyk_show.py")],
     ["jazzyk_run", include_str!("../driver/jazzyk_run.py")],
 ];
 

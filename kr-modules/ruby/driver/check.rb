@@ -21,7 +21,7 @@ module Jazzyk
       @is_partial = false
     end
 
-    def survey(text, role, listed)
+    def survey(text, role, listed, is_late = false)
       tree = text.parse(@locals)
       @volatility.learn(tree)
       return if role == "query"
@@ -32,7 +32,8 @@ module Jazzyk
         (role == "update" ? @assigned : @declared)[name] = true if assigns && !listed&.include?(name)
       end
     rescue Mistake, SystemStackError
-      @is_partial ||= role != "query"
+      # A run goes on after an error in a late formula, so the checks must too.
+      @is_partial ||= role != "query" && !is_late
     end
 
     def prepare(text, role, variables, has_list)

@@ -4,7 +4,7 @@ module Jazzyk
 
   # The top level that all formulas share.
   class State
-    attr_reader :locals
+    attr_reader :binding, :locals
 
     def initialize
       @binding = TOPLEVEL_BINDING.dup
@@ -126,7 +126,9 @@ module Jazzyk
 
   # Takes the calls that it has a method for.
   class Script
-    CALLS = { "initialize" => :start, **%w[configure survey prepare update query].to_h { |it| [it, it] } }.freeze
+    CALLS = {
+      "initialize" => :start, "inspect" => :show, **%w[configure survey prepare update query].to_h { |it| [it, it] }
+    }.freeze
 
     def initialize
       @checker, @state = Checker.new, State.new
@@ -147,7 +149,7 @@ module Jazzyk
     end
 
     def survey(call)
-      call["formulas"].each { |it| @checker.survey(Text.new(it["formula"], nil), it["role"], it["listed"]) }
+      call["formulas"].each { |it| @checker.survey(Text.new(it["formula"], nil), *it.values_at("role", "listed", "late")) }
       nil
     end
 
@@ -161,6 +163,7 @@ module Jazzyk
       # It lets a backtrace lead to a column.
       RubyVM.keep_script_lines = true if RubyVM.respond_to?(:keep_script_lines=)
       Kernel.srand(call["chance"])
+      @built_in = Kernel.global_variables + Object.constants
       return unless @file
 
       @texts[@path] = @file
@@ -186,6 +189,8 @@ module Jazzyk
     ensure
       Jazzyk.search = nil
     end
+
+    def show(_call) = { "lines" => Show.lines(Show.variables(@state, @built_in, @texts), @most_answers) }
 
     # Places the error at the innermost frame that is the agent's.
     def explain(error)

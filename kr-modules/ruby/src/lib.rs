@@ -15,6 +15,7 @@ const SOURCES: &[[&str; 2]] = &[
     ["values", include_str!("../driver/values.rb")],
     ["names", include_str!("../driver/names.rb")],
     ["check", include_str!("../driver/check.rb")],
+    ["show", include_str!("../driver/show.rb")],
     ["run", include_str!("../driver/run.rb")],
 ];
 
