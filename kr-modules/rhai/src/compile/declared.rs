@@ -22,7 +22,7 @@ pub struct Declared {
 
 #[derive(Clone)]
 pub struct Declaration {
-    pub name: Name,
+    pub name: Box<str>,
     /// Of its slot.
     pub number: u32,
     pub is_always_constant: bool,
@@ -42,8 +42,12 @@ impl Declared {
         for statement in tree.statements() {
             let Stmt::Var(declaration, flags, _) = statement else { continue };
             let (name, number) = (declaration.0.name.clone(), self.variables.len() as u32);
-            let new =
-                Declaration { name: name.clone(), number, is_always_constant: true, is_ever_constant: false };
+            let new = Declaration {
+                name: name.as_str().into(),
+                number,
+                is_always_constant: true,
+                is_ever_constant: false,
+            };
             let (variable, is_constant) =
                 (self.variables.entry(name).or_insert(new), flags.contains(ASTFlags::CONSTANT));
             variable.is_always_constant &= is_constant || variable.number < settled;
@@ -55,7 +59,7 @@ impl Declared {
     pub fn in_order(&mut self) -> Arc<[Declaration]> {
         let sort = || {
             let mut variables: Vec<_> = self.variables.values().cloned().collect();
-            variables.sort_by(|a, b| a.name.as_str().cmp(&b.name));
+            variables.sort_by(|a, b| a.name.cmp(&b.name));
             variables.into()
         };
         self.sorted.get_or_insert_with(sort).clone()

@@ -231,9 +231,10 @@ impl Workshop {
         let is_steady =
             |graph: &Graph, name: &Name| graph.defines(name) && !graph.of_function(name).is_random;
         let steady: Vec<_> = names.filter(|name| is_steady(self.graph(), name)).cloned().collect();
-        self.survey.ids = self.graph().ids.clone();
+        if let Some(graph) = self.graph.take() {
+            self.survey.ids = graph.ids;
+        }
         self.survey.add(tree);
-        self.graph.take();
         for name in steady {
             if !is_steady(self.graph(), &name) {
                 self.declared.too_late.insert(name);

@@ -96,7 +96,7 @@ impl Instance {
     /// The address of the cell, and the name, of each top-level variable that has a cell.
     fn shared_variables(&self) -> impl Iterator<Item = (usize, &str)> {
         self.variables.iter().filter_map(|variable| match &self.resting().slots[variable.number as usize] {
-            Slot::Shared(cell) => Some((cell.address(), variable.name.as_str())),
+            Slot::Shared(cell) => Some((cell.address(), &*variable.name)),
             _ => None,
         })
     }

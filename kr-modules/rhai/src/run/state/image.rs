@@ -39,19 +39,19 @@ pub enum Capture {
     Cell(usize),
 }
 
-struct Loader<'a> {
-    reader: Reader<'a>,
+pub struct Loader<'a> {
+    pub reader: Reader<'a>,
     first_cell: usize,
     /// How many cells have been mentioned.
     cells: usize,
-    has_closures: bool,
+    pub has_closures: bool,
 }
 
 impl<'a> Image<'a> {
     /// Values may have `room` levels, and cells are numbered from `first_cell`.
     #[inline]
     pub fn read(snapshot: &'a [u8], room: usize, first_cell: usize) -> Result<Image<'a>> {
-        let mut loader = Loader { reader: Reader::new(snapshot), first_cell, cells: 0, has_closures: false };
+        let mut loader = Loader::new(snapshot, first_cell);
         loader.reader.version(VERSION)?;
         let functions = loader.reader.block()?;
         let (mut variables, mut cells) = (Vec::with_capacity(24), Vec::new());
@@ -90,9 +90,14 @@ fn deeper(room: usize) -> Result<usize> {
     })
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    #[inline]
+    pub fn new(snapshot: &'a [u8], first_cell: usize) -> Loader<'a> {
+        Loader { reader: Reader::new(snapshot), first_cell, cells: 0, has_closures: false }
+    }
+
     #[inline(always)]
-    fn saved(&mut self, room: usize) -> Result<Saved> {
+    pub fn saved(&mut self, room: usize) -> Result<Saved> {
         let kind = *KINDS.get(usize::from(self.reader.byte()?)).ok_or_else(damaged)?;
         Ok(Saved { kind, value: self.value(room)? })
     }

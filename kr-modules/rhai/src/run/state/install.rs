@@ -84,11 +84,11 @@ impl Instance {
 
 /// Names are too short for a call of `memcmp` to pay.
 #[inline(always)]
-fn is_same_name(a: &[u8], b: &[u8]) -> bool {
+pub fn is_same_name(a: &[u8], b: &[u8]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }
 
-fn holds(slot: &Slot, saved: Option<&Saved>) -> bool {
+pub fn holds(slot: &Slot, saved: Option<&Saved>) -> bool {
     slot.look(|content| match (&content.held, saved) {
         (Held::Value(value), Some(saved)) => identical(value, &saved.value),
         (held, saved) => matches!(held, Held::Unset) && saved.is_none(),
@@ -97,7 +97,7 @@ fn holds(slot: &Slot, saved: Option<&Saved>) -> bool {
 
 /// A slot that has a cell keeps it, since the image's closures may have been linked to it.
 #[inline(always)]
-fn fill(slot: &mut Slot, saved: Option<Saved>) {
+pub fn fill(slot: &mut Slot, saved: Option<Saved>) {
     let (held, kind) = match (&mut *slot, saved) {
         (Slot::Int(kind, number), Some(saved)) if saved.value.is_int() && saved.value.tag() == 0 => {
             return (*kind, *number) = (saved.kind, saved.value.as_int().unwrap_or_default());

@@ -12,6 +12,7 @@
 mod image;
 mod inspect;
 mod install;
+mod quick;
 mod rebase;
 mod write;
 
@@ -55,6 +56,9 @@ const KINDS: [Kind; 4] = [Kind::Variable, Kind::Constant, Kind::Input, Kind::Out
 impl Instance {
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<()> {
         self.keep_up();
+        if self.restore_quickly(snapshot).is_some() {
+            return Ok(());
+        }
         let image = Image::read(snapshot, self.room(), 0)?;
         self.install(image)
     }

@@ -39,7 +39,7 @@ impl Instance {
         let mut saver =
             Saver { writer, instance: self, limits, variable: "", homes: None, cells: Vec::new() };
         for variable in self.variables.iter() {
-            let name = variable.name.as_str();
+            let name = &*variable.name;
             match &machine.slots[variable.number as usize] {
                 Slot::Int(kind, number) => {
                     saver.writer.text(name).byte(code(*kind)).byte(tag::INT).signed(*number);
