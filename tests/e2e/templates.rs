@@ -48,6 +48,7 @@ impl Project {
         }
         let report = project.make(&["test"]);
         assert!(report.contains("ok       two instances") && report.contains(" 0 failed"), "{report}");
+        assert!(!report.contains("has no snapshots"), "{report}");
         (project, library)
     }
 }
@@ -145,7 +146,8 @@ fn the_cpp_module_works() {
 fn the_rust_module_is_short_and_safe() {
     let project = Project::new("module", "facts");
     let source = fs::read_to_string(project.folder.join("src/lib.rs")).unwrap();
-    assert!(source.lines().count() < 40 && !source.contains("unsafe"));
+    let (operators, _) = source.split_once("// For checkpoints").unwrap();
+    assert!(operators.lines().count() < 40 && !source.contains("unsafe"));
     succeed(
         Command::new("rustfmt")
             .args(["--check", "--edition=2024", "src/lib.rs"])
@@ -197,12 +199,23 @@ fn the_c_module_is_clean_under_valgrind() {
 fn the_headers_compile_cleanly_as_c_and_as_cpp() {
     let include = root().join("jazzyk/sdk/include");
     for (compiler, language, standard) in [("cc", "c", "-std=c11"), ("c++", "c++", "-std=c++17")] {
-        for header in ["jazzyk.h", "jazzyk_values.h", "jazzyk_patterns.h"] {
+        for header in ["jazzyk.h", "jazzyk_values.h", "jazzyk_patterns.h", "jazzyk_state.h"] {
             let flags =
                 ["-x", language, standard, "-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only"];
             succeed(Command::new(compiler).args(flags).arg(include.join(header)));
         }
     }
+}
+
+#[test]
+fn the_headers_save_load_and_show_every_kind_of_value() {
+    let folder = Jazzyk::default();
+    let program = folder.folder().join("states");
+    let mut compiler = Command::new("c++");
+    compiler.args(["-std=c++17", "-Wall", "-Wextra", "-Werror", "-I"]).arg(root().join("jazzyk/sdk/include"));
+    succeed(compiler.arg(root().join("tests/fixtures/states.cpp")).arg("-o").arg(&program));
+    let shown = r#"at((-9223372036854775808,(true,)),{"a":b"\x00A","é":-0.0},"\"\n",0.1,NaN,box)"#;
+    assert_eq!(succeed(&mut Command::new(program)), format!("{shown}\n"));
 }
 
 #[test]

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "jazzyk_patterns.h"
+#include "jazzyk_state.h"
 
 namespace jazzyk {
 
@@ -40,6 +41,13 @@ struct Reported {};
 
 inline jz_text text(std::string_view string) { return {string.data(), string.size()}; }
 inline std::string_view view(jz_text text) { return text.size ? std::string_view(text.data, text.size) : ""; }
+
+inline jzi_sink sink(std::string &target) {
+    auto take = [](void *string, const void *data, size_t size) {
+        static_cast<std::string *>(string)->append(static_cast<const char *>(data), size);
+    };
+    return {take, &target};
+}
 
 template <class M> struct Table;
 
@@ -90,6 +98,29 @@ public:
             all.emplace(detail::view(entry.key), Value(*this, entry.value));
         }
         return all;
+    }
+
+    // As in a formula, on one line.
+    std::string to_string() const {
+        std::string text;
+        jzi_show(detail::sink(text), &raw());
+        return text;
+    }
+
+    // For `snapshot`: `version`, which counts from 1, and this value as the whole state.
+    std::string save(uint64_t version) const {
+        std::string saved;
+        jzi_save_number(detail::sink(saved), version);
+        jzi_save(detail::sink(saved), &raw());
+        return saved;
+    }
+    // For `restore`. It throws if the bytes are damaged or of another version.
+    static Value load(uint64_t version, std::string_view saved, size_t max_nesting = 10000) {
+        const char *fault;
+        auto data = reinterpret_cast<const uint8_t *>(saved.data());
+        jz_value *block = jzi_load_state(data, saved.size(), version, max_nesting, &fault);
+        if (!block) throw Error(fault);
+        return Value(block, Adopt{});
     }
 
     // As in a match: 3 equals 3.0, and a boolean equals the symbol of its name.
@@ -166,8 +197,13 @@ public:
     About &body() { return flags_ |= JZ_BODY, *this; }
     // Its answers change only by its own updates. The host may then remember them, and does not call `cycle`.
     About &self_contained() { return flags_ |= JZ_SELF_CONTAINED, *this; }
+    // All that it learns from outside is `now` and `chance`, and in a replay it opens and sends nothing.
+    // Of a module that is neither this nor self-contained, a replay has only the recorded answers.
+    About &replays() { return flags_ |= JZ_REPLAYS, *this; }
     // It overrides `snapshot` and `restore`.
     About &with_snapshots() { return has_snapshots_ = true, *this; }
+    // It overrides `rebase`, as well as those two.
+    About &with_rebase() { return can_rebase_ = true, with_snapshots(); }
 
 private:
     template <class M> friend struct detail::Table;
@@ -187,7 +223,7 @@ private:
     Operators queries_, updates_;
     std::vector<jz_setting> settings_;
     uint32_t flags_ = 0;
-    bool has_snapshots_ = false;
+    bool has_snapshots_ = false, can_rebase_ = false;
 };
 
 namespace detail {
@@ -230,6 +266,8 @@ public:
     double now() const { return call_->host->now(call_->host); }
     // 64 random bits from the run's seed. Take them in `cycle` or `update`.
     uint64_t chance() const { return call_->services->chance(call_); }
+    // See About::replays.
+    bool is_replaying() const { return call_->host->replaying; }
     // Call it in long loops: it throws if the call has to give up.
     void heed_interruption() const {
         if (call_->host->interrupted(call_->host)) throw detail::Reported{};
@@ -343,10 +381,17 @@ public:
     virtual void query(Query &) const { throw Error("the module has query operators, but does not override `query`"); }
     virtual void update(Update &) { throw Error("the module has update operators, but does not override `update`"); }
 
-    // The whole state. Equal states give equal bytes.
+    // The whole state. Equal states give equal bytes. Users keep them, so start with a version, as Value::save does.
     virtual std::string snapshot() const { throw Error("the module does not override `snapshot`"); }
     // The bytes may be damaged; where it throws, the state stays as it was.
     virtual void restore(std::string_view) { throw Error("the module does not override `restore`"); }
+    // After an edit of the program: makes in this new instance the changes that led the old one from its first
+    // snapshot to its latest.
+    virtual void rebase(std::string_view /*start*/, std::string_view /*now*/) {
+        throw Error("the module does not override `rebase`");
+    }
+    // The state for people to read, a line for each fact or variable, in a steady order.
+    virtual std::string inspect() const { return ""; }
 };
 
 namespace detail {
@@ -455,16 +500,24 @@ template <class M> struct Table {
         });
     }
 
-    static bool snapshot(jz_call *call, void *instance) {
+    template <std::string (Module::*method)() const> static bool deliver(jz_call *call, void *instance) {
         return guarded(call, [&] {
-            std::string state = self(instance).module->snapshot();
-            call->services->deliver(call, reinterpret_cast<const uint8_t *>(state.data()), state.size());
+            std::string state = (*self(instance).module.*method)();
+            jzi_deliver(call, state.data(), state.size());
         });
     }
 
+    static std::string_view bytes(const uint8_t *data, size_t size) {
+        return view({reinterpret_cast<const char *>(data), size});
+    }
+
     static bool restore(jz_call *call, void *instance, const uint8_t *state, size_t size) {
-        return guarded(call,
-                       [&] { self(instance).module->restore(view({reinterpret_cast<const char *>(state), size})); });
+        return guarded(call, [&] { self(instance).module->restore(bytes(state, size)); });
+    }
+
+    static bool rebase(jz_call *call, void *instance, const uint8_t *start, size_t start_size, const uint8_t *now,
+                       size_t now_size) {
+        return guarded(call, [&] { self(instance).module->rebase(bytes(start, start_size), bytes(now, now_size)); });
     }
 
     Table() {
@@ -489,7 +542,9 @@ template <class M> struct Table {
         table.update = operate<Update, &Module::update>;
         table.finalize = notify<&Module::finalize>;
         table.destroy = release<Instance>;
-        if (about.has_snapshots_) table.snapshot = snapshot, table.restore = restore;
+        if (about.has_snapshots_) table.snapshot = deliver<&Module::snapshot>, table.restore = restore;
+        if (about.can_rebase_) table.rebase = rebase;
+        table.inspect = deliver<&Module::inspect>;
     }
 
     const About about = M::about();

@@ -1,5 +1,6 @@
 /* A list of facts. include/jazzyk.h is the contract; the other headers are helpers on top of it. */
 #include "jazzyk_patterns.h"
+#include "jazzyk_state.h"
 
 /* In the order of the tables at the end. */
 enum { HOLDS, COUNT };
@@ -68,11 +69,52 @@ static bool update(jz_call *call, void *instance, const void *handle, const jz_v
     return (pattern->operator_index == DEL ? del : add)(call, instance, pattern, arguments);
 }
 
-static void destroy(void *instance) {
-    facts *self = instance;
+static void forget(facts *self) {
     for (size_t i = 0; i < self->count; i++) free(self->items[i]);
     free(self->items);
-    free(self);
+}
+
+static void destroy(void *instance) {
+    forget(instance);
+    free(instance);
+}
+
+/* For checkpoints, the debugger and `jazzyk verify`. Keep these three in step with the state. */
+enum { SNAPSHOT_VERSION = 1 };
+
+static bool snapshot(jz_call *call, void *instance) {
+    const facts *self = instance;
+    jz_value *items = calloc(self->count + 1, sizeof *items);
+    if (!items) return jz_out_of_memory(call);
+    for (size_t i = 0; i < self->count; i++) items[i] = *self->items[i];
+    jz_value state = jz_list(items, self->count);
+    bool is_saved = jz_save(call, SNAPSHOT_VERSION, &state);
+    free(items);
+    return is_saved;
+}
+
+/* The old state goes only once the new one is whole. */
+static bool restore(jz_call *call, void *instance, const uint8_t *saved, size_t size) {
+    jz_value *state = jz_load(call, SNAPSHOT_VERSION, saved, size);
+    if (!state) return false;
+    if (state->kind != JZ_LIST) {
+        free(state);
+        return jz_fail(call, 0, JZ_WHOLE, "", "the saved bytes are damaged");
+    }
+    facts loaded = {.capacity = state->as.list.count + 1};
+    bool is_whole = (loaded.items = calloc(loaded.capacity, sizeof *loaded.items));
+    for (size_t i = 0; is_whole && i < state->as.list.count; i++)
+        is_whole = (loaded.items[loaded.count++] = jz_copy(&state->as.list.items[i]));
+    free(state);
+    forget(is_whole ? instance : &loaded);
+    if (is_whole) *(facts *)instance = loaded;
+    return is_whole || jz_out_of_memory(call);
+}
+
+static bool inspect(jz_call *call, void *instance) {
+    const facts *self = instance;
+    for (size_t i = 0; i < self->count; i++) jz_show_line(call, self->items[i]);
+    return true;
 }
 
 static const jz_operator queries[] = {
@@ -102,6 +144,9 @@ const jz_module *jazzyk_module(void) {
         .query = query,
         .update = update,
         .destroy = destroy,
+        .snapshot = snapshot,
+        .restore = restore,
+        .inspect = inspect,
     };
     return &module;
 }

@@ -11,7 +11,9 @@ public:
             .query("holds", "[{ at(Who, Place) }]: the facts that match")
             .query("count", "[{ N }]: how many facts there are")
             .update("add", "[{ at(ada, home) }]: adds a fact")
-            .update("del", "[{ at(ada, _) }]: removes those that match", jazzyk::Takes::pattern);
+            .update("del", "[{ at(ada, _) }]: removes those that match", jazzyk::Takes::pattern)
+            .replays() // Remove this if the module comes to read from outside: a file, a device, a socket.
+            .with_snapshots();
     }
 
     // When the run starts, when it ends, and before each step.
@@ -37,7 +39,18 @@ public:
         }
     }
 
+    // For checkpoints, the debugger and `jazzyk verify`. Keep these in step with the state.
+    std::string snapshot() const override { return jazzyk::Value::list(facts).save(version); }
+    void restore(std::string_view saved) override { facts = jazzyk::Value::load(version, saved).items(); }
+
+    std::string inspect() const override {
+        std::string lines;
+        for (const jazzyk::Value &fact : facts) lines += fact.to_string() + "\n";
+        return lines;
+    }
+
 private:
+    static constexpr uint64_t version = 1;
     std::vector<jazzyk::Value> facts;
 };
 

@@ -56,17 +56,22 @@ def update(call: Message) -> Message:
 
 
 def sealed(kept: Any) -> Message:
-    """A snapshot may come back damaged, so it carries a checksum."""
-    return {"counts": kept, "sum": zlib.crc32(json.dumps(kept, sort_keys=True).encode())}
+    """A snapshot may come back damaged, or to a later module, so it has a checksum and a version."""
+    return {"version": 1, "counts": kept, "sum": zlib.crc32(json.dumps(kept, sort_keys=True).encode())}
 
 
 def restore(call: Message) -> Message:
     state = call["state"]
     if not isinstance(state, dict) or state != sealed(state.get("counts")):
-        return {"error": "the snapshot is damaged"}
+        return {"error": "the snapshot is damaged, or of another version"}
     counts.clear()
     counts.update(state["counts"])
     return {}
+
+
+def inspect(_: Message) -> Message:
+    """What the debugger shows."""
+    return {"lines": [f"{thing}: {times}" for thing, times in sorted(counts.items())]}
 
 
 def reply(call: Message) -> Message:
@@ -74,8 +79,8 @@ def reply(call: Message) -> Message:
         return DESCRIPTOR
     if call["call"] == "snapshot":
         return {"state": sealed(counts)}
-    handler = {"prepare": prepare, "query": query, "update": update, "restore": restore}.get(call["call"])
-    return handler(call) if handler else {}
+    handlers = {handler.__name__: handler for handler in (prepare, query, update, restore, inspect)}
+    return handlers[call["call"]](call) if call["call"] in handlers else {}
 
 
 # Standard output carries the replies, so print anything else to standard error.
