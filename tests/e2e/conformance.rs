@@ -28,13 +28,13 @@ fn assert_reports(outcome: &Outcome, verdict: &str, check: &str, words: &str) {
     let start = format!("{verdict:7}  {check}: ");
     let found = outcome.stdout.lines().any(|line| line.starts_with(&start) && line.contains(words));
     assert!(found, "no `{start}` with {words:?} in:\n{}{}", outcome.stdout, outcome.stderr);
-    assert_eq!(outcome.stdout.lines().count(), 8, "{}", outcome.stdout);
+    assert_eq!(outcome.stdout.lines().count(), 12, "{}", outcome.stdout);
 }
 
 #[test]
 fn a_sound_module_passes_every_check_and_its_nonsense_is_never_run() {
     let outcome = Faulty::new().with("accepts nonsense").run().has_status(0);
-    assert!(outcome.stdout.ends_with("7 passed, 0 failed, 0 could not be made\n"), "{}", outcome.stdout);
+    assert!(outcome.stdout.ends_with("10 passed, 0 failed, 1 could not be made\n"), "{}", outcome.stdout);
     assert_reports(&outcome, "ok", "life cycle", "for lack of a sample: `other`");
 }
 
@@ -64,6 +64,19 @@ fn each_fault_fails_its_check_with_a_cause_and_a_fix() {
         ("merges", "snapshot round trip", "the snapshot of a new instance"),
         ("trusts", "damaged snapshots", "(SIGSEGV) in `restore` of a snapshot with a byte too many"),
         ("half", "damaged snapshots", "but changes the state"),
+        ("refuses late", "late formulas", "`count [{ N }]` is refused: too late"),
+        ("ignores late", "late formulas", "give other answers"),
+        ("rebase restores", "rebase", "`move [{ up }]` to itself changes a new instance"),
+        ("rebase forgets", "rebase", "does not give that state"),
+        ("rebase trusts", "rebase", "(SIGSEGV) in `rebase` to a snapshot with a byte too many"),
+        ("inspect prints", "inspection", "`inspect` prints"),
+        ("inspect counts", "inspection", "the snapshot differs"),
+        ("inspect counts unsaved", "inspection", "goes on otherwise"),
+        ("inspect varies", "inspection", "another text"),
+        ("inspect drifts", "inspection", "different texts"),
+        ("latin-1", "inspection", "not UTF-8 at byte 1"),
+        ("senses, connects", "replay", "`initialize` failed in a replay: no robot"),
+        ("senses aside", "replay", "`count [{ N }]` gives other answers"),
     ] {
         let outcome = faulty.with(fault).run();
         assert_reports(&outcome, "FAILED", check, cause);
@@ -94,6 +107,27 @@ fn the_examples_of_a_body_make_no_update() {
     let outcome = Faulty::new().with("body").run().has_status(0);
     assert_reports(&outcome, "ok", "life cycle", "`move`");
     assert_reports(&outcome, "skipped", "two instances", "a body");
+}
+
+#[test]
+fn a_body_replays_with_or_without_a_world_and_is_restored_only_there() {
+    let faulty = Faulty::new();
+    let outcome = faulty.with("senses").run().has_status(0);
+    assert_reports(&outcome, "ok", "replay", "1 step repeated");
+    assert_reports(&outcome, "ok", "damaged snapshots", "");
+    assert_reports(
+        &faulty.with("senses no world").run().has_status(0),
+        "ok",
+        "replay",
+        "no step was recorded",
+    );
+}
+
+#[test]
+fn the_examples_of_asp_serve_every_check_that_applies() {
+    let outcome = kit("asp").run().has_status(0);
+    assert!(outcome.stdout.ends_with("10 passed, 0 failed, 1 could not be made\n"), "{}", outcome.stdout);
+    assert_reports(&outcome, "ok", "life cycle", "with 6 samples");
 }
 
 #[test]

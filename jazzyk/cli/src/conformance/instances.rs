@@ -127,3 +127,36 @@ fn ask_repeatedly(rig: &Rig, script: &Script, running: &Running) -> Result<bool,
     }
     Ok(has_answers)
 }
+
+pub fn late_formulas(rig: &Rig) -> Verdict {
+    const FIX: &str =
+        "let `survey` and `prepare` come between steps, and size nothing by them in `initialize`";
+    let early = Script::new(rig)?;
+    let running = early.start()?;
+    running.step(|| Ok(()))?;
+    let expected = early.walk(&running, || Ok(()))?;
+    running.finish()?;
+
+    let late;
+    let bare = Script::bare(rig)?;
+    let mut running = bare.start()?;
+    running.step(|| Ok(()))?;
+    late = bare.with_samples()?;
+    let was_taken = |sample| early.refused.iter().all(|(other, _)| !std::ptr::eq(*other, sample));
+    if let Some((sample, cause)) = late.refused.iter().find(|(sample, _)| was_taken(*sample)) {
+        return fault(format!("once an instance lives, {sample} is refused: {cause}"), FIX);
+    }
+    running.script = &late;
+    let seen = late.walk(&running, || Ok(()))?;
+    running.finish()?;
+    // The states of a body depend on its world.
+    if !rig.module.is_body
+        && seen.iter().zip(&expected).any(|(seen, expected)| seen.answers != expected.answers)
+    {
+        return fault("formulas that are prepared after `initialize` give other answers", FIX);
+    }
+    match late.queries.len() + late.updates.len() {
+        0 => skip(format!("it needs a formula; {GIVE_SAMPLES}")),
+        count => Ok(format!("{} prepared for a living instance", counted(count, "sample"))),
+    }
+}

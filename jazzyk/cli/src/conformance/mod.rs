@@ -2,9 +2,11 @@
 //! own, so that a crash or a hang is only that check's failure.
 
 mod descriptor;
+mod inspection;
 mod instances;
 mod isolation;
 mod nonsense;
+mod replays;
 mod rig;
 mod running;
 mod samples;
@@ -76,14 +78,19 @@ struct Check {
 const LOADING: Check = Check { name: "loading", run: |_| Ok(String::new()), needs_instances: false };
 const LIFE_CYCLE: &str = "life cycle";
 
-const CHECKS: [Check; 7] = [
+const CHECKS: [Check; 11] = [
     Check { name: "descriptor", run: descriptor::check, needs_instances: false },
     Check { name: LIFE_CYCLE, run: instances::life_cycle, needs_instances: false },
     Check { name: "two instances", run: instances::apart, needs_instances: true },
     Check { name: "pure queries", run: instances::pure_queries, needs_instances: true },
     Check { name: "nonsense formulas", run: nonsense::check, needs_instances: false },
+    Check { name: "late formulas", run: instances::late_formulas, needs_instances: true },
     Check { name: "snapshot round trip", run: snapshots::round_trip, needs_instances: true },
     Check { name: "damaged snapshots", run: snapshots::damaged, needs_instances: true },
+    Check { name: "rebase", run: snapshots::rebase, needs_instances: true },
+    Check { name: "inspection", run: inspection::check, needs_instances: true },
+    // A body that has no world skips its life cycle, but must start in a replay.
+    Check { name: "replay", run: replays::check, needs_instances: false },
 ];
 
 pub fn test(kit: &Kit, library: &std::path::Path) -> i32 {

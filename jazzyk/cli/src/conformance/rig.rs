@@ -51,7 +51,7 @@ impl<'a> Rig<'a> {
             settings: settings(&module, &kit.settings).map_err(refuse).ok()?,
             module: Arc::new(module),
             channel,
-            host: World::new().1,
+            host: World::new(false).1,
             next_origin: AtomicU32::new(FILE + 1),
         })
     }
@@ -179,11 +179,12 @@ fn settings(module: &ModuleType, given: &[(String, String)]) -> Result<Vec<Optio
 pub struct World {
     pub steps: AtomicU32,
     pub printed: AtomicUsize,
+    pub is_replay: bool,
 }
 
 impl World {
-    pub fn new() -> (Arc<World>, Host) {
-        let world = Arc::new(World::default());
+    pub fn new(is_replay: bool) -> (Arc<World>, Host) {
+        let world = Arc::new(World { is_replay, ..World::default() });
         (Arc::clone(&world), link(world, MAX_NESTING, false))
     }
 }
@@ -202,6 +203,10 @@ impl Agent for World {
 
     fn interrupted(&self) -> bool {
         false
+    }
+
+    fn is_replaying(&self) -> bool {
+        self.is_replay
     }
 }
 

@@ -1,7 +1,8 @@
 //! The samples once prepared, and instances that step through them as in a run.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use jazzyk_sdk::host::{Configuration, Event, Failed, Handle, Instance, Sink};
@@ -15,6 +16,9 @@ use super::{Stop, fault, skip};
 const ARGUMENT: Value = Value::Int(1);
 const MOST_ANSWERS: usize = 100_000;
 pub const GIVE_SAMPLES: &str = "start the operators' help with examples `[{ … }]`, or give --sample";
+
+/// What `receive` delivered, step by step.
+pub type Inputs = VecDeque<Vec<u8>>;
 
 pub struct Prepared<'a> {
     pub sample: &'a Sample,
@@ -34,7 +38,17 @@ pub struct Script<'a> {
 
 impl<'a> Script<'a> {
     pub fn new(rig: &'a Rig<'a>) -> Result<Script<'a>, Stop> {
-        let configuration = rig.configure()?;
+        Script::bare(rig)?.with_samples()
+    }
+
+    /// With no formula yet.
+    pub fn bare(rig: &'a Rig<'a>) -> Result<Script<'a>, Stop> {
+        Ok(Script { rig, queries: vec![], updates: vec![], refused: vec![], configuration: rig.configure()? })
+    }
+
+    /// Prepares them for the same declaration.
+    pub fn with_samples(&self) -> Result<Script<'a>, Stop> {
+        let (rig, configuration) = (self.rig, Arc::clone(&self.configuration));
         let mut script = Script { rig, queries: vec![], updates: vec![], refused: vec![], configuration };
         let mut surveyed = Vec::new();
         for sample in &rig.samples {
@@ -65,12 +79,40 @@ impl<'a> Script<'a> {
         Ok(script)
     }
 
-    pub fn start(&self) -> Result<Running<'_>, Stop> {
-        let (rig, (world, host)) = (self.rig, World::new());
+    fn initialize(&self, name: &str, recorded: Option<Inputs>) -> Result<Reply<Running<'_>>, Stop> {
+        let (world, host) = World::new(recorded.is_some());
         let initialize = |witness: &mut Witness| self.configuration.initialize(&host, witness);
-        match rig.call("`initialize`", &mut Witness::default(), initialize)? {
-            Ok(instance) => Ok(Running { script: self, instance, world }),
-            Err(cause) if rig.module.is_body && !rig.has_given_settings => {
+        let reply = self.rig.call(name, &mut Witness::default(), initialize)?;
+        Ok(reply.map(|instance| Running {
+            script: self,
+            instance,
+            world,
+            inputs: recorded.unwrap_or_default().into(),
+        }))
+    }
+
+    pub fn start_replay(&self, recorded: Inputs) -> Result<Running<'_>, Stop> {
+        self.initialize("`initialize` in a replay", Some(recorded))?.or_else(|cause| {
+            fault(
+                format!("`initialize` failed in a replay: {cause}"),
+                "where the host is `replaying`, open nothing",
+            )
+        })
+    }
+
+    /// A body is restored in a replay alone.
+    pub fn start_to_restore(&self) -> Result<Running<'_>, Stop> {
+        if self.rig.module.is_body && self.rig.module.can_replay {
+            self.start_replay(Inputs::new())
+        } else {
+            self.start()
+        }
+    }
+
+    pub fn start(&self) -> Result<Running<'_>, Stop> {
+        match self.initialize("`initialize`", None)? {
+            Ok(running) => Ok(running),
+            Err(cause) if self.rig.module.is_body && !self.rig.has_given_settings => {
                 skip(format!("the body has no world ({cause}); give its settings with --set KEY=VALUE"))
             }
             Err(cause) => {
@@ -82,12 +124,23 @@ impl<'a> Script<'a> {
     /// What a new instance shows at first, and after each update.
     pub fn history(&self) -> Result<Vec<View>, Stop> {
         let running = self.start()?;
-        let mut views = vec![running.view()?];
+        let views = self.walk(&running, || Ok(()))?;
+        running.finish().map(|()| views)
+    }
+
+    /// What an instance shows now, and after each update. `pause` comes before each view, between steps.
+    pub fn walk(
+        &self,
+        running: &Running,
+        mut pause: impl FnMut() -> Result<(), Stop>,
+    ) -> Result<Vec<View>, Stop> {
+        let mut view = || pause().and_then(|()| running.view());
+        let mut views = vec![view()?];
         for update in &self.updates {
             let _ = running.apply(update)?;
-            views.push(running.view()?);
+            views.push(view()?);
         }
-        running.finish().map(|()| views)
+        Ok(views)
     }
 }
 
@@ -108,9 +161,11 @@ pub struct View {
 }
 
 pub struct Running<'a> {
-    script: &'a Script<'a>,
+    pub script: &'a Script<'a>,
     instance: Instance,
     pub world: Arc<World>,
+    /// Those so far, or in a replay those to come.
+    inputs: Mutex<Inputs>,
 }
 
 impl Running<'_> {
@@ -140,11 +195,27 @@ impl Running<'_> {
         if self.script.rig.module.is_self_contained {
             return work();
         }
-        self.wait_while_held()?;
-        let input = self.call("`receive`", |it, witness| it.notify(Event::Receive, witness))?;
-        self.call("`cycle`", |it, witness| it.cycle(&input, witness))?;
+        if !self.world.is_replay {
+            self.wait_while_held()?;
+            let input = self.call("`receive`", |it, witness| it.notify(Event::Receive, witness))?;
+            self.call("`cycle`", |it, witness| it.cycle(&input, witness))?;
+            self.inputs().push_back(input);
+        } else if let Some(input) = self.inputs().pop_front() {
+            self.call("`cycle` in a replay", |it, witness| it.cycle(&input, witness))?;
+        } else {
+            // Past the end of a recording it only looks at the state, as a debugger does.
+            return work();
+        }
         let result = work()?;
         self.call("`end_step`", |it, witness| it.notify(Event::EndStep, witness)).map(|_| result)
+    }
+
+    fn inputs(&self) -> MutexGuard<'_, Inputs> {
+        self.inputs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn take_inputs(&self) -> Inputs {
+        std::mem::take(&mut self.inputs())
     }
 
     fn wait_while_held(&self) -> Result<(), Stop> {
@@ -192,6 +263,16 @@ impl Running<'_> {
         Ok(self
             .try_call(&format!("`restore` of {name}"), |it, witness| it.restore(snapshot, witness))?
             .map(drop))
+    }
+
+    pub fn rebase(&self, start: &[u8], now: &[u8], name: &str) -> Result<Reply<()>, Stop> {
+        Ok(self
+            .try_call(&format!("`rebase` {name}"), |it, witness| it.rebase(start, now, witness))?
+            .map(drop))
+    }
+
+    pub fn inspect(&self) -> Result<Vec<u8>, Stop> {
+        self.call("`inspect`", |it, witness| it.notify(Event::Inspect, witness))
     }
 
     /// It takes a step.

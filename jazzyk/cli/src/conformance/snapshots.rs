@@ -1,4 +1,4 @@
-//! Snapshots, whole and damaged.
+//! Snapshots, whole and damaged, and carried over an edit.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -16,6 +16,13 @@ fn script<'a>(rig: &'a Rig<'a>) -> Result<Script<'a>, Stop> {
     }
 }
 
+fn snapshot_name(script: &Script, index: usize) -> String {
+    match index.checked_sub(1) {
+        Some(update) => format!("the snapshot after {}", script.updates[update].sample),
+        None => "the snapshot of a new instance".to_owned(),
+    }
+}
+
 pub fn round_trip(rig: &Rig) -> Verdict {
     let script = script(rig)?;
     let history = script.history()?;
@@ -25,12 +32,9 @@ pub fn round_trip(rig: &Rig) -> Verdict {
         return fault("two instances with the same updates give different snapshots", fix);
     }
     // There and back, since a snapshot must replace a later state too.
-    let running = script.start()?;
+    let running = script.start_to_restore()?;
     for (index, view) in history.iter().enumerate().chain(history.iter().enumerate().rev()) {
-        let name = match index.checked_sub(1) {
-            Some(update) => format!("the snapshot after {}", script.updates[update].sample),
-            None => "the snapshot of a new instance".to_owned(),
-        };
+        let name = snapshot_name(&script, index);
         let fix = "`snapshot` must hold the whole state, and `restore` must replace all of it";
         if let Err(cause) = running.restore(view.snapshot.as_deref().unwrap_or_default(), &name)? {
             return fault(format!("`restore` refuses {name}: {cause}"), fix);
@@ -55,7 +59,7 @@ pub fn damaged(rig: &Rig) -> Verdict {
     let script = script(rig)?;
     let snapshots = script.history()?.into_iter().filter_map(|view| view.snapshot);
     let whole = snapshots.max_by_key(Vec::len).unwrap_or_default();
-    let running = script.start()?;
+    let running = script.start_to_restore()?;
     let (damaged, mut refused) = (damages(&whole), 0);
     for (name, bytes) in &damaged {
         if let Err(cause) = running.restore(&whole, "a whole snapshot")? {
@@ -66,7 +70,8 @@ pub fn damaged(rig: &Rig) -> Verdict {
         }
         let before = running.snapshot()?;
         if running.restore(bytes, name)?.is_ok() {
-            running.step(|| running.ask_all())?;
+            running.inspect()?;
+            running.view()?;
         } else if running.snapshot()? == before {
             refused += 1;
         } else {
@@ -76,6 +81,48 @@ pub fn damaged(rig: &Rig) -> Verdict {
     }
     running.finish()?;
     Ok(format!("{refused} refused and {} accepted, without a crash", damaged.len() - refused))
+}
+
+pub fn rebase(rig: &Rig) -> Verdict {
+    if !rig.module.can_rebase {
+        return skip("the module has no `rebase`, which is optional");
+    } else if rig.module.is_body {
+        return skip("the state of a body comes from its world, not from before an edit");
+    }
+    const FIX: &str = "make just the changes that led from `start` to `now`, and leave the rest as it is";
+    let script = script(rig)?;
+    let history = script.history()?;
+    let bytes = |index: usize| history[index].snapshot.as_deref().unwrap_or_default();
+    // From a state to itself, the agent has changed nothing, so the new program's own state stays.
+    let unchanged = (0..history.len()).map(|index| (index, index, 0));
+    for (start, now, expected) in unchanged.chain((1..history.len()).map(|index| (0, index, index))) {
+        let target = if start == now { "itself".to_owned() } else { snapshot_name(&script, now) };
+        let name = format!("from {} to {target}", snapshot_name(&script, start));
+        let running = script.start()?;
+        if let Err(cause) = running.rebase(bytes(start), bytes(now), &name)? {
+            return fault(format!("`rebase` {name} is refused: {cause}"), FIX);
+        }
+        running.world.steps.store(2 * expected as u32, Relaxed);
+        if running.view()? != history[expected] {
+            let effect = if start == now { "changes a new instance" } else { "does not give that state" };
+            return fault(format!("`rebase` {name} {effect}"), FIX);
+        }
+        running.finish()?;
+    }
+    // A checkpoint holds both snapshots. Each try needs a new instance, so it takes only some of the damages.
+    let whole = (0..history.len()).map(bytes).max_by_key(|bytes| bytes.len()).unwrap_or_default();
+    for (index, (name, damaged)) in damages(whole).iter().step_by(5).enumerate() {
+        let running = script.start()?;
+        let _ = match index % 2 {
+            0 => running.rebase(bytes(0), damaged, &format!("to {name}"))?,
+            _ => running.rebase(damaged, whole, &format!("from {name}"))?,
+        };
+        running.finish()?;
+    }
+    if history.iter().all(|view| *view == history[0]) {
+        return skip(format!("it needs an update that changes the state; {GIVE_SAMPLES}"));
+    }
+    Ok(format!("{} carried over to a new instance", counted(history.len(), "state")))
 }
 
 /// Each with its name.
