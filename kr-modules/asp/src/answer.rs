@@ -169,7 +169,7 @@ impl Reasoner {
             limits.count(rows.len(), "answers")
         };
         let mut tidy_at = limits.size.min(1 << 16);
-        join.start(&plain.plan, &[], &around);
+        join.start_query(&plain.plan, plain.answered_from, &around);
         while join.next((&plain.plan, &links), relations, &Sight::NOW, &around)? {
             let row: Row = conjunction.outputs.iter().map(|&slot| join.variable(slot).clone()).collect();
             row.iter().filter(|value| value.depth() > 0).try_for_each(|value| limits.admit(value))?;
@@ -178,8 +178,9 @@ impl Reasoner {
                 tidy(rows)?;
                 tidy_at = tidy_at.max(2 * rows.len());
             }
-            join.cut(plain.answered_from);
+            join.cut();
         }
+        join.finish_query()?;
         if rows.len() > 1 { tidy(rows) } else { Ok(()) }
     }
 

@@ -65,10 +65,14 @@ impl Mind {
 
     /// The sure ones, each as its values with commas between.
     pub fn answers(&mut self, text: &str) -> Vec<String> {
+        self.ask(text).unwrap()
+    }
+
+    pub fn ask(&mut self, text: &str) -> Result<Vec<String>> {
         self.queries += 1;
         let query = super::query(self.queries, text, Mode::Sure);
-        let rows = super::ask(&mut self.reasoner, &query, 0, LIMITS).unwrap().unwrap();
-        rows.iter().map(super::shown_row).collect()
+        let rows = super::ask(&mut self.reasoner, &query, 0, LIMITS)?.unwrap();
+        Ok(rows.iter().map(super::shown_row).collect())
     }
 
     fn note(&mut self, has_changed: bool) {

@@ -57,6 +57,8 @@ pub struct Join {
     /// By step, the row that it matched.
     matched: Vec<RowId>,
     is_fresh: bool,
+    /// From this step on, any one solution is enough for a query.
+    answered_from: usize,
     computed: Vec<Symbol>,
     work: u32,
 }
@@ -114,9 +116,23 @@ impl Join {
         Some(())
     }
 
-    /// Skips the solutions that agree with this one in the first `steps` steps.
-    pub fn cut(&mut self, steps: usize) {
-        while self.forks.pop_if(|(step, _)| *step >= steps).is_some() {}
+    /// Whether the steps from `answered_from` on meet an overflow or a solution first depends on the order
+    /// of rows, which a snapshot does not keep. So an overflow there counts only if they have no solution.
+    pub fn start_query(&mut self, plan: &Plan, answered_from: usize, around: &Surroundings<'_>) {
+        self.answered_from = answered_from;
+        self.frame.overflow.take();
+        self.start(plan, &[], around);
+    }
+
+    /// Skips the solutions of a query that agree with this one up to `answered_from`.
+    pub fn cut(&mut self) {
+        while self.forks.pop_if(|(step, _)| *step >= self.answered_from).is_some() {}
+        self.frame.overflow.take();
+    }
+
+    /// For a query that has no more solutions.
+    pub fn finish_query(&mut self) -> Result<()> {
+        self.frame.overflow.take().map_or(Ok(()), Err)
     }
 
     /// Whether there is another solution. `links` has an entry for each step.
@@ -162,6 +178,7 @@ impl Join {
                 other => self.calculate(other, &mut cursor, around).map(|()| NO_ROW),
             };
             if around.query.is_some()
+                && place < self.answered_from
                 && let Some(overflow) = self.frame.overflow.take()
             {
                 return Err(overflow);

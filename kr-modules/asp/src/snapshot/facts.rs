@@ -36,8 +36,14 @@ pub fn write_symbol(writer: &mut Writer, symbol: &Symbol) {
     }
 }
 
-/// `depth` is how many parentheses lie around it.
-pub fn read_symbol(reader: &mut Reader<'_>, depth: usize, limits: &Limits<'_>) -> Result<Symbol> {
+/// `depth` is how many parentheses lie around it. It shares what it can with `like`, which spares most
+/// allocations where facts come in order.
+pub fn read_symbol(
+    reader: &mut Reader<'_>,
+    like: Option<&Symbol>,
+    depth: usize,
+    limits: &Limits<'_>,
+) -> Result<Symbol> {
     if depth > limits.nesting {
         return Err(limits.too_deep());
     }
@@ -48,10 +54,22 @@ pub fn read_symbol(reader: &mut Reader<'_>, depth: usize, limits: &Limits<'_>) -
         STRING => Symbol::String(reader.text()?.to_owned().into()),
         kind @ (FUNCTION | NEGATED_FUNCTION) => {
             let (name, mut arguments) = (reader.text()?, Arguments::new());
-            for _ in 0..reader.count()? {
-                arguments.push(read_symbol(reader, depth + 1, limits)?);
+            let negated = kind == NEGATED_FUNCTION;
+            let twin = like
+                .and_then(Symbol::as_function)
+                .filter(|twin| *twin.name == *name && twin.negated == negated);
+            for index in 0..reader.count()? {
+                let like = twin.and_then(|twin| twin.arguments.get(index));
+                arguments.push(read_symbol(reader, like, depth + 1, limits)?);
             }
-            Symbol::function(name.into(), kind == NEGATED_FUNCTION, arguments)
+            match (twin, like) {
+                (Some(twin), Some(like)) if twin.arguments == arguments => like.clone(),
+                _ => Symbol::function(
+                    twin.map_or_else(|| name.into(), |twin| twin.name.clone()),
+                    negated,
+                    arguments,
+                ),
+            }
         }
         _ => return Err(damaged()),
     })
@@ -98,8 +116,10 @@ impl Facts {
         limits.go_on_now_and_then(self.changes.len())?;
         let (mut reader, predicate) = (Reader::new(item), self.predicates.len() - 1);
         self.changes.push((change, predicate, self.cells.len()));
-        for _ in 0..self.predicates[predicate].arity {
-            self.cells.push(read_symbol(&mut reader, 0, &limits)?);
+        let arity = self.predicates[predicate].arity;
+        for _ in 0..arity {
+            let above = self.cells.len().checked_sub(arity).map(|place| &self.cells[place]);
+            self.cells.push(read_symbol(&mut reader, above, 0, &limits)?);
         }
         reader.finish()
     }

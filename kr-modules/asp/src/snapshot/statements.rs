@@ -84,7 +84,8 @@ impl Statements {
     fn decode(&self, item: &Arc<[u8]>, store: &Store, limits: Limits<'_>) -> Result<Decoded> {
         let mut reader = Reader::new(item);
         let (text, count) = (reader.text()?, reader.count()?);
-        let inputs = (0..count).map(|_| read_symbol(&mut reader, 0, &limits)).collect::<Result<Vec<_>>>()?;
+        let inputs =
+            (0..count).map(|_| read_symbol(&mut reader, None, 0, &limits)).collect::<Result<Vec<_>>>()?;
         let names = (0..reader.count()?).map(|_| Ok((reader.text()?.into(), Symbol::Infimum)));
         let former_constants: Map<Name, Symbol> = names.collect::<Result<_>>()?;
         reader.finish()?;

@@ -38,7 +38,7 @@ fn a_snapshot_of_format_1_still_restores() {
     assert_eq!(mind.answers("seen(X, Y), at(X, N), t"), ["hall,k,-7"]);
     assert_eq!(mind.answers("-open(A, B, C)"), [r#""a\n",(1,),-f(#inf,#sup)"#]);
     assert_eq!(mind.answers("N = #count { X : p(X) }, not p(3), not other"), ["1"]);
-    mind.update_with("seen(X, I) :- at(X, _). #const k = 2.", &[named("k")], Delete).unwrap();
+    mind.update_with("seen(X, I) :- at(X, _).", &[named("k")], Delete).unwrap();
     assert!(mind.answers("seen(X, Y)").is_empty());
 }
 
@@ -69,6 +69,19 @@ fn a_bound_value_stays_a_value_whatever_it_looks_like() {
             assert_eq!(second.inspect().lines().count(), 3, "{value}");
             second.update("#const k = 1.", Add).unwrap();
             assert_eq!(second.answers("p(X)"), [value.to_string()]);
+        }
+    }
+}
+
+#[test]
+fn whether_a_query_overflows_does_not_depend_on_the_order_of_facts() {
+    for facts in ["p(a, 1). p(a, 2147483647).", "p(a, 2147483647). p(a, 1)."] {
+        let mut mind = mind(&format!("q(a; b). {facts}"));
+        assert_eq!(mind.answers("p(_, Z), Z * 2 > 0"), [""]);
+        assert_eq!(mind.answers("q(X), p(X, Z), Z * 2 > 0"), ["a"]);
+        mind.update("p(b, 2147483647).", Add).unwrap();
+        for query in ["q(X), p(X, Z), Z * 2 > 0", "p(_, Z), Z * 2 < 0", "p(_, Y), Y * 2 > 0"] {
+            assert!(mind.ask(query).unwrap_err().cause().starts_with("integer overflow"), "{query}");
         }
     }
 }
