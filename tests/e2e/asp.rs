@@ -222,3 +222,41 @@ when |=b [{{ one(I) }}] then {{ {}; when |=b [{{ state(9){extra} }}] then add b 
     assert!(sifted.lines().collect::<BTreeSet<_>>().len() > 5);
     assert_eq!(sifted, run(", I = 1"));
 }
+
+fn warnings_of(rest: &str) -> String {
+    Jazzyk::subcommand("check", format!("declare module b as asp (file = \"kb.lp\")\n{rest}"))
+        .file("kb.lp", "door(hall, yard). { locked(D) } :- door(D, _).")
+        .run()
+        .has_status(0)
+        .stderr
+}
+
+#[test]
+fn check_names_the_predicate_that_a_query_probably_means() {
+    for (query, place, asked, meant) in [
+        ("door(A, B), not lokced(A)", "2:29", "lokced/1", "locked/1"),
+        ("door(A)", "2:13", "door/1", "door/2"),
+        ("N = #count { P : carying(P) }", "2:30", "carying/1", "carrying/1"),
+        ("-visted(1; 2)", "2:14", "-visted/1", "-visited/1"),
+    ] {
+        let said =
+            warnings_of(&format!("when |=b [{{ {query} }}] then add b [{{ carrying(1). -visited(1). }}]"));
+        let wanted =
+            [format!("agent.jz:{place}"), format!("makes `{asked}` true"), format!("mean `{meant}`?")];
+        assert!(wanted.iter().all(|words| said.contains(words)), "{said}");
+    }
+}
+
+#[test]
+fn check_says_nothing_of_a_predicate_that_can_hold_or_is_like_no_other() {
+    for rest in [
+        "when |=b [{ docked(_) }] then add b [{ docked(1) | docked(2) :- door(_, _). }]",
+        "notify b on cycle [{ #external docked(1). }] when |=b [{ docked(_) }] then exit",
+        "notify b on initialize [{ #defined docked/1. }] when |=b [{ docked(_) }] then exit",
+        "when |=b [{ docked(_) }] then exit; when |=b [{ door(Fact, _) }] then add b [{ Fact }]",
+        "when |=b [{ docked(_) }] then add b [{ #include \"kb.lp\". }]",
+        "when |=b [{ not raining, not stage2, door(docked(1), _) }] then add b [{ stage1 }]",
+    ] {
+        assert_eq!(warnings_of(rest), "", "{rest}");
+    }
+}

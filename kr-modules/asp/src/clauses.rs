@@ -285,6 +285,11 @@ impl<'a> Reading<'a> {
                 all.clone().filter(|(_, due)| *due == check).map(|(rule, _)| Clause::new(rule, &stand_ins));
             solver::check(due, configuration.constants_to_check_with(), check, self.limits)?;
         }
+        if self.purpose == Purpose::Initialize {
+            let rules =
+                self.clauses.rules.iter().map(|rule| &**rule).chain(self.inert.iter().map(|(rule, _)| rule));
+            configuration.vocabulary.note_initial(&self.clauses.facts, rules.map(|rule| &rule.statement));
+        }
         Ok(self.clauses)
     }
 }

@@ -13,6 +13,7 @@ use crate::program::Method;
 use crate::snapshot::Catalogue;
 use crate::symbol::{Map, Name, Symbol};
 use crate::syntax::{Kind, Source, Splitter};
+use crate::vocabulary::Vocabulary;
 
 #[derive(Default)]
 pub struct Configuration {
@@ -23,6 +24,7 @@ pub struct Configuration {
     /// The definitions in `file` and the notifications on initialize, which apply to all of those.
     pub initial_constants: Constants,
     pub catalogue: Catalogue,
+    pub vocabulary: Vocabulary,
     /// An instance has been made, so any more formulas come from a debugger or an edit.
     pub has_started: Cell<bool>,
     /// A stand-in for each constant that any formula defines.
@@ -56,8 +58,9 @@ impl Configuration {
         Ok(configuration)
     }
 
-    /// Notes the names of a formula's constants. What is wrong with it is left for `prepare` to find.
+    /// Notes the names of a formula's predicates and constants. What is wrong with it is left for `prepare` to find.
     pub fn survey(&mut self, formula: &Formula<'_>) {
+        self.vocabulary.survey(formula);
         if !formula.text.contains("#const") {
             return;
         }

@@ -34,6 +34,7 @@ mod syntax;
 mod term;
 mod translate;
 mod update;
+mod vocabulary;
 
 use jazzyk_sdk::{
     About, Answers, Call, Error, Formula, Host, Interrupter, Module, Operator, Origin, Result, Role, Scope,

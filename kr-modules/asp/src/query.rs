@@ -98,6 +98,11 @@ impl Query {
             let clause = Clause { head: ":-", rule: &conjunction.rule, inputs: Some(&stand_ins) };
             solver::check([clause], configuration.constants_to_check_with(), Check::Safety, limits)?;
         }
+        configuration
+            .vocabulary
+            .slips(&conjunction.rule.statement)
+            .into_iter()
+            .for_each(|slip| scope.warn(slip));
         Ok(Query { id, mode, inputs, form: Form::Conjunction(Box::new(conjunction)) })
     }
 }
