@@ -1,0 +1,1 @@
+"""Urbibot's world, and the commands that run the agent in it."""
