@@ -14,6 +14,7 @@ use jazzyk_sdk::{Error, Result};
 
 use super::ground_program::{GroundProgram, GroundRule};
 use super::raw_symbol::{RawSymbol, c_string, succeeded};
+use super::turn::Turn;
 use crate::limits::Limits;
 use crate::symbol::Predicate;
 
@@ -79,6 +80,7 @@ impl Brake {
 
 impl Control {
     pub fn new() -> Result<Control> {
+        let _turn = Turn::take();
         let shared = Rc::new(RefCell::new(Shared::default()));
         let data = Rc::as_ptr(&shared).cast_mut().cast();
         // Signs kept from the last search would overrule those that the next one prefers.
@@ -113,6 +115,7 @@ impl Control {
     }
 
     pub fn parse(&mut self, program: &str) -> Result<(), Failure> {
+        let _turn = Turn::take();
         let program = c_string(program);
         // SAFETY: the control is live, and the texts are C strings.
         self.outcome(unsafe {
@@ -122,6 +125,7 @@ impl Control {
 
     /// Finds unsafe variables and the like, and grounds nothing.
     pub fn check(&mut self) -> Result<(), Failure> {
+        let _turn = Turn::take();
         // SAFETY: the control is live, and no parts are read.
         self.outcome(unsafe {
             sys::clingo_control_ground(self.raw.as_ptr(), ptr::null(), 0, None, ptr::null_mut())
@@ -134,6 +138,7 @@ impl Control {
         mut functions: &mut Functions<'_>,
         on_output: &mut dyn FnMut() -> Result<()>,
     ) -> Result<(), Failure> {
+        let _turn = Turn::take();
         let part = sys::clingo_part_t { name: c"base".as_ptr(), params: ptr::null(), size: 0 };
         let mut caller = (&mut functions, &*self.shared);
         // SAFETY: the control is live. Both closures outlive the call, and `on_output`, whose lifetime
@@ -149,6 +154,7 @@ impl Control {
     }
 
     fn with_backend(&mut self, fill: impl FnOnce(*mut sys::clingo_backend_t) -> Result<()>) -> Result<()> {
+        let _turn = Turn::take();
         let mut backend = ptr::null_mut();
         // SAFETY: the control is live, and so is its backend.
         succeeded(unsafe {
@@ -246,6 +252,7 @@ impl Control {
 
     /// The atoms that the grounder could not rule out, each with its literal unless it is a fact.
     pub fn atoms(&self, predicate: &Predicate) -> Result<Vec<(RawSymbol, Option<Literal>)>> {
+        let _turn = Turn::take();
         let name = c_string(&predicate.name);
         let (mut table, mut signature, mut place, mut atoms) = (ptr::null(), 0, 0, Vec::new());
         // SAFETY: the control is live and unchanged throughout, and only valid places are read.
@@ -281,6 +288,7 @@ impl Control {
 
     /// A pulled brake ends the search as if no model were left, so the caller must look for that.
     pub fn search<'a>(&'a mut self, brake: &'a Brake) -> Result<Search<'a>> {
+        let _turn = Turn::take();
         let mut search = Search { handle: ptr::null_mut(), brake };
         brake.set(Some(Searching(self.raw)));
         let mode = sys::clingo_solve_mode_e_clingo_solve_mode_yield;

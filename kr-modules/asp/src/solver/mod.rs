@@ -7,6 +7,7 @@ mod listing;
 mod raw_symbol;
 #[cfg(test)]
 mod tests;
+mod turn;
 
 use jazzyk_sdk::{Error, Result};
 

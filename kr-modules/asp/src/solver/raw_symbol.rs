@@ -10,6 +10,7 @@ use std::ptr;
 use clingo_sys as sys;
 use jazzyk_sdk::{Error, Result};
 
+use super::turn::Turn;
 use crate::limits::Limits;
 use crate::symbol::{Map, Name, Symbol};
 
@@ -69,6 +70,7 @@ impl RawSymbol {
     }
 
     pub fn new(symbol: &Symbol) -> Result<RawSymbol> {
+        let _turn = Turn::take();
         let arguments = symbol.arguments().iter().map(RawSymbol::new).collect::<Result<Vec<_>>>()?;
         let mut bits = 0;
         // SAFETY: clingo copies the C strings and the arguments, which are its own symbols.

@@ -115,3 +115,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn symbols_that_threads_make_side_by_side_come_back_unchanged() {
+    let make = |thread| {
+        for index in 0..20_000 {
+            let symbol =
+                Symbol::function(format!("t{thread}_{index}").into(), false, vec![Symbol::Number(index)]);
+            assert_eq!(Reader::default().atom(RawSymbol::new(&symbol).unwrap(), LIMITS), Ok(symbol));
+        }
+    };
+    std::thread::scope(|scope| (0..6).for_each(|thread| _ = scope.spawn(move || make(thread))));
+}
