@@ -144,7 +144,7 @@ fn a_sieve_follows_the_constants_of_a_restored_state() {
 
 /// What the generator's formulas never do: keep closures, and declare anew.
 const RARE: [&str; 7] = [
-    "let bump = || i += 1; let late = rand(9);",
+    "let bump = || i += 1; let late = rand(0..9);",
     "bump.call(); print(bump)",
     "let i = 4; const K = 3;",
     "let pair = { let own = xs; [|| own.push(j), || own] };",
