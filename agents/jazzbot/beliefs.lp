@@ -41,9 +41,9 @@ fan(0; 15; 30; 45).
 reading(clear,open,0,0).
 reading(wall,wall,0,0).
 reading((lava; slime; harm),wall,-40,0).
-reading((pad; teleporter),passage,56,0).
+reading((pad; teleporter),passage,80,0).
 reading(mover,passage,96,0).
-reading(drop,passage,56,-128).
+reading(drop,wall,-8,0; drop,passage,80,-128).
 
 % How near its aim a leg ends.
 tolerance(40) :- leg(_,ray(wall),_).
@@ -52,9 +52,9 @@ tolerance(20) :- leg(_,Kind,_), Kind != ray(wall).
 % What the last leg has shown.
 expected(From,To) :- leg(From,(link(To); via(To)),_).
 expected(From,To) :- ended(From,(link(To); via(To)),_).
-one_way(From,Aim) :- ended(From,(ray(passage); via(_)),Aim), not gave_up.
-one_way(From,Aim) :- ended(From,Kind,Aim), thrown, Kind != flight.
-two_way(From) :- ended(From,ray(open; wall),_), not thrown, not gave_up.
+two_way(From) :- ended(From,ray(open; wall),_), not thrown, not fell, not gave_up.
+one_way(From,Aim) :- ended(From,(ray(_); via(_)),Aim), not two_way(From), not gave_up.
+one_way(From,Aim) :- ended(From,link(_),Aim), thrown.
 
 swerve(slight,(-30; 0; 30)).
 swerve(sharp,(-90; -60; 60; 90)).

@@ -22,17 +22,22 @@ define(`HEAD_FOR', {
     }
 })
 
+define(`IF_CLOSE', {
+    when way map [{ $1, $2, _, Length }] and query pilot [{ Length < 500 }] then HEAD_FOR($1, $2)
+})
+
 // EXPLORE(Here), or EXPLORE(Here, Place) to favour what leads toward a place. Wide open spaces come
 // first, then the drops, pads and teleporters that lead out of them, then the corners.
 define(`EXPLORE', {
     first {
         HEAD_FOR($1, BIASED(unexplored(150), $2)) ;
+        IF_CLOSE($1, BIASED(unexplored(80), $2)) ;
+        HEAD_FOR($1, BIASED(passage(500), $2)) ;
         HEAD_FOR($1, BIASED(unexplored(80), $2)) ;
-        HEAD_FOR($1, BIASED(passage(400), $2)) ;
+        HEAD_FOR($1, BIASED(passage(200), $2)) ;
         HEAD_FOR($1, BIASED(unexplored(40), $2)) ;
-        HEAD_FOR($1, BIASED(passage(120), $2)) ;
+        HEAD_FOR($1, BIASED(passage(60), $2)) ;
         HEAD_FOR($1, BIASED(unexplored(10), $2)) ;
-        HEAD_FOR($1, BIASED(passage(30), $2)) ;
         STROLL
     }
 })
@@ -93,7 +98,7 @@ define(`FOLLOW_LEG', {
     when |=beliefs [{ leg(From,Kind,Aim), tolerance(Near) }] then first {
         // A teleporter or a jump pad has taken over.
         when query pilot [{ moved > 64 + 900 * elapsed }]
-            or sense body [{ body velocity _ _ Up }] and query pilot [{ Up > 380 }] then {
+            or sense body [{ body velocity East North Up }] and query pilot [{ Up > 380 || hypot(East, North) > 700 }] then {
             add beliefs [{ thrown }],
             START(flight, 4),
             END_LEG(From, Kind, Aim)
@@ -111,7 +116,7 @@ define(`FOLLOW_LEG', {
 define(`END_LEG', { del beliefs [{ leg(_,_,_) }], add beliefs [{ ended($1,$2,$3) }], HALT })
 
 define(`LOSE_TRACK', {
-    del beliefs [{ at(_). leg(_,_,_). ended(_,_,_). unscanned(_). thrown. gave_up. stuck. struggled. }]
+    del beliefs [{ at(_). leg(_,_,_). ended(_,_,_). unscanned(_). thrown. fell. gave_up. stuck. struggled. }]
 })
 
 define(`WATCH_PROGRESS', {
@@ -150,6 +155,7 @@ define(`LOCATE', {
     when STANDING and query pilot [{ hypot(slide_x, slide_y) < 16 }] and query pilot [{ Place = [x, y, z] }] then {
         add map [{ Place }],
         when not object map [{ base }] then note map [{ base, Place }],
+        when query pilot [{ z < aim[2] - 80 }] then add beliefs [{ fell }],
         when at map [{ Place, Here }] then {
             when |=beliefs [{ expected(From,To), To != Here }] then block map [{ From, To }],
             when |=beliefs [{ one_way(From,Aim) }] then link map [{ From, Here, Aim }],

@@ -7,9 +7,8 @@ define(`DUE', `query pilot [{ now >= timers.$1 }]')
 define(`PERCEIVE', {
     when sense body [{ map time Time }] and sense body [{ gps X Y Z }] and sense body [{ body velocity U V }]
     then update pilot [{ observe(Time, X, Y, Z, U, V) }],
-    NOTICE_NEW_LIFE,
-    LOOK,
-    FEEL
+    first { NOTICE_NEW_LIFE ; FEEL },
+    LOOK
 })
 
 define(`NOTICE_NEW_LIFE', {
@@ -51,6 +50,7 @@ define(`FEEL', {
         add beliefs [{ delivered(flag) }]
     },
     when each sense body [{ body damage _ Yaw }] then {
+        when sense body [{ liquid _ }] and |=beliefs [{ expected(From,To) }] then block map [{ From, To }],
         del beliefs [{ threat(_) }],
         add beliefs [{ threat(Yaw) }],
         START(calm, 3)

@@ -2,7 +2,7 @@
 
 const DEGREE = 0.017453292519943295;
 // A player who lets go of the keys slides on for as far as it runs in this many seconds.
-const SLIDE = 0.17;
+const SLIDE = 0.14;
 
 let now = 0.0;
 let timers = #{ calm: 0.0, patience: 0.0, leg: 0.0, progress: 0.0, struggle: 0.0, flight: 0.0 };
