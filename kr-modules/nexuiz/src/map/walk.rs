@@ -25,11 +25,13 @@ pub struct Walk {
     pub rise: f32,
 }
 
+#[derive(Clone, Copy)]
 struct Walker<'a> {
     scene: Scene<'a>,
     /// Those that it does not start in: it must be able to find its way out of lava.
     hazards: u8,
     centre: Vec3,
+    is_firm: bool,
     /// The height of `centre` where it last stood firmly.
     firm_height: f32,
 }
@@ -39,19 +41,22 @@ impl Scene<'_> {
     pub fn walk(self, position: Vec3, direction: Vec3, reach: f32) -> Walk {
         let mut walker = Walker::standing(self, position + TO_CENTRE);
         let mut walk = Walk { distance: 0.0, end: Surface::Clear, rise: 0.0 };
-        let (mut covered, mut stride) = (0.0, STRIDE);
+        let (mut covered, mut stride, mut trouble_ends) = (0.0, STRIDE, 0.0);
         while covered < reach {
             let length = stride.min(reach - covered);
-            match walker.advance(direction * length) {
-                Ok(is_firm) => {
-                    covered += length;
-                    if is_firm || covered >= reach {
+            match walker.advanced(direction * length) {
+                Ok(next) if next.is_firm || !walker.is_firm || stride <= 1.0 => {
+                    (walker, covered) = (next, covered + length);
+                    if covered > trouble_ends {
+                        stride = STRIDE;
+                    }
+                    if walker.is_firm || covered >= reach {
                         (walk.distance, walk.rise) = (covered, walker.centre.z - TO_CENTRE.z - position.z);
                     }
                 }
-                // Shorter strides find the very place. They stay short, so a walk always ends.
-                Err(_) if stride > 1.0 => stride /= 2.0,
-                Err(end) => return Walk { end, ..walk },
+                Err(end) if stride <= 1.0 => return Walk { end, ..walk },
+                // Shorter strides find the very place where the firm floor ends.
+                _ => (stride, trouble_ends) = (stride / 2.0, covered + length),
             }
         }
         walk
@@ -61,7 +66,7 @@ impl Scene<'_> {
 impl<'a> Walker<'a> {
     fn standing(scene: Scene<'a>, centre: Vec3) -> Walker<'a> {
         let hazards = HAZARDS & !scene.touched(&sweep(centre, Vec3::ZERO), HAZARDS);
-        let mut walker = Walker { scene, hazards, centre, firm_height: 0.0 };
+        let mut walker = Walker { scene, hazards, centre, is_firm: true, firm_height: 0.0 };
         if let (floor, Some(_)) = walker.slide(centre, Vec3::NEG_Z * DEEPEST_FALL) {
             walker.centre = floor;
         }
@@ -69,8 +74,8 @@ impl<'a> Walker<'a> {
         walker
     }
 
-    /// Takes one stride and says whether it stands firmly, or stays and says why.
-    fn advance(&mut self, travel: Vec3) -> Result<bool, Surface> {
+    /// Where one stride leads, or what prevents it.
+    fn advanced(&self, travel: Vec3) -> Result<Walker<'a>, Surface> {
         let (mut ahead, obstacle) = self.slide(self.centre, travel);
         if obstacle.is_some() {
             let (raised, _) = self.slide(self.centre, Vec3::Z * (self.firm_height + STEP_UP - self.centre.z));
@@ -85,13 +90,11 @@ impl<'a> Walker<'a> {
             return Err(hazard);
         }
         let is_firm = floor.contact.normal.z >= LEVEL_ENOUGH;
-        if is_firm {
-            self.firm_height = landing.z;
-        } else if landing.z > self.firm_height + SCRAMBLE {
+        if !is_firm && landing.z > self.firm_height + SCRAMBLE {
             return Err(Surface::Wall);
         }
-        self.centre = landing;
-        Ok(is_firm)
+        let firm_height = if is_firm { landing.z } else { self.firm_height };
+        Ok(Walker { centre: landing, is_firm, firm_height, ..*self })
     }
 
     /// What comes of falling from here. The box is put clear of the edge where it can be, as a player's

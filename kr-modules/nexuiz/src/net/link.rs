@@ -258,8 +258,10 @@ impl Common {
     }
 
     fn receive(&self, packet: &[u8], session: &mut Session) -> Result<(), End> {
+        let now = Instant::now();
+        let report = session.receive(packet, now)?;
         let mut shared = self.lock();
-        session.receive(packet, &mut shared, Instant::now())?;
+        session.publish(report, &mut shared, now);
         let is_news = shared.has_begun && shared.is_fresh || !shared.warnings.is_empty();
         drop(shared);
         if is_news {

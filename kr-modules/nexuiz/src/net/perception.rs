@@ -80,7 +80,7 @@ fn ammo(world: &World) -> i32 {
     }
 }
 
-pub fn carried_flag(world: &World) -> Option<(u16, ItemType)> {
+fn carried_flag(world: &World) -> Option<(u16, ItemType)> {
     let carried =
         world.entities.iter().filter(|(_, entity)| entity.carrier != 0 && entity.carrier == world.own_id);
     carried
@@ -138,6 +138,7 @@ pub fn sound(sound: &Sound, world: &World) -> Option<Event> {
 pub struct Pickings {
     /// Those of the last frame.
     items: Vec<Lying>,
+    flag: Option<(u16, ItemType)>,
 }
 
 #[derive(Clone, Copy)]
@@ -151,6 +152,9 @@ struct Lying {
 impl Pickings {
     /// Called for each frame, with its sounds.
     pub fn notice(&mut self, sounds: &[Sound], world: &World, events: &mut Vec<Event>) {
+        if std::mem::replace(&mut self.flag, carried_flag(world)).is_none() {
+            events.extend(self.flag.map(|(id, item)| Event::Picked { item, id }));
+        }
         let lying = world.entities.iter().filter_map(|(&id, entity)| {
             Some(Lying {
                 id,

@@ -6,15 +6,16 @@ use std::time::{Duration, Instant};
 use super::channel::Channel;
 use super::chat::Chat;
 use super::controls::{Button, Keys, Press};
-use super::messages::{self, News, Sound};
+use super::messages::{self, News};
 use super::perception::{self, Pickings};
 use super::shared::Shared;
 use super::wire::Garbled;
 use super::world::World;
+use crate::angles::Direction;
 use crate::configuration::Configuration;
 use crate::fault::Fault;
 use crate::map::Map;
-use crate::senses::Event;
+use crate::senses::{Event, Frame};
 use crate::text::say_command;
 use crate::vocabulary::State;
 
@@ -33,6 +34,16 @@ const PATIENCE: u32 = 3;
 pub enum End {
     Dropped,
     OtherProtocol(u32),
+}
+
+/// What one packet means for the agent.
+#[derive(Default)]
+pub struct Report {
+    has_left_map: bool,
+    view: Option<Direction>,
+    events: Vec<Event>,
+    frame: Option<Frame>,
+    warning: Option<Fault>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,6 +65,7 @@ pub struct Session {
     /// When the server last did something that we understood.
     pub heard_at: Instant,
     phase: Phase,
+    map_name: String,
     map: Option<Arc<Map>>,
     world: World,
     chat: Chat,
@@ -73,6 +85,7 @@ impl Session {
             wanted_map: None,
             heard_at: now,
             phase: Phase::AwaitingMap,
+            map_name: String::new(),
             map: None,
             world: World::default(),
             chat: Chat::default(),
@@ -84,8 +97,10 @@ impl Session {
         }
     }
 
-    pub fn receive(&mut self, packet: &[u8], shared: &mut Shared, now: Instant) -> Result<(), End> {
-        let Some(message) = self.channel.receive(packet) else { return Ok(()) };
+    /// Does the slow part, for which the agent need not wait. The report goes to [`Session::publish`].
+    pub fn receive(&mut self, packet: &[u8], now: Instant) -> Result<Report, End> {
+        let mut report = Report::default();
+        let Some(message) = self.channel.receive(packet) else { return Ok(report) };
         let mut news = Vec::new();
         let outcome = messages::read(&message, &mut self.world, &mut news);
         let (mut is_frame, mut sounds) = (false, Vec::new());
@@ -95,33 +110,69 @@ impl Session {
                 News::Dropped if outcome.is_err() => {}
                 News::Dropped => return Err(End::Dropped),
                 News::OtherProtocol(number) => return Err(End::OtherProtocol(number)),
-                News::NewMap(name) => self.leave_for(name, shared),
+                News::NewMap(name) => {
+                    self.leave_for(name);
+                    report.has_left_map = true;
+                }
                 News::Stage(stage) => self.answer_stage(stage, now),
                 News::Tick => is_frame = true,
                 News::Frame(number) => self.frames_to_confirm.push(number),
-                News::View(view) => shared.controls.view = view,
-                News::Print(text) => self.chat.hear(&text, &self.world, &mut shared.senses.events),
+                News::View(view) => report.view = Some(view),
+                News::Print(text) => self.chat.hear(&text, &self.world, &mut report.events),
                 News::Damage { amount, from } => {
-                    shared.senses.events.push(perception::damage(amount, from, &self.world));
+                    report.events.push(perception::damage(amount, from, &self.world))
                 }
                 News::Sound(sound) => sounds.push(sound),
             }
         }
-        shared.senses.events.extend(sounds.iter().filter_map(|sound| perception::sound(sound, &self.world)));
-        match outcome {
-            Ok(()) if is_frame && self.phase == Phase::Playing => self.perceive(&sounds, shared, now),
-            Ok(()) => {}
-            Err(flaw) => self.warn(flaw, shared),
+        report.events.extend(sounds.iter().filter_map(|sound| perception::sound(sound, &self.world)));
+        let has_body = self.phase == Phase::Playing && self.world.entities.contains_key(&self.world.own_id);
+        match (outcome, &self.map) {
+            (Ok(()), Some(map)) if is_frame && has_body => {
+                self.heard_at = now;
+                self.pickings.notice(&sounds, &self.world, &mut report.events);
+                report.frame = Some(perception::frame(&self.world, map));
+            }
+            (Ok(()), _) => {}
+            (Err(flaw), _) => report.warning = self.first_warning(flaw),
         }
-        shared.limit_events();
-        Ok(())
+        Ok(report)
     }
 
-    /// Takes the map that was wanted.
+    pub fn publish(&mut self, report: Report, shared: &mut Shared, now: Instant) {
+        if report.has_left_map {
+            shared.leave_map();
+        }
+        shared.controls.view = report.view.unwrap_or(shared.controls.view);
+        shared.warnings.extend(report.warning);
+        shared.add_events(report.events);
+        let Some(frame) = report.frame else { return };
+
+        let (state, before) = (frame.body.state, shared.senses.state());
+        shared.senses.maps += u32::from(before == State::Loading);
+        shared.senses.lives += u32::from(state == State::Alive && before != State::Alive);
+        shared.senses.frame = Some(frame);
+        shared.map.clone_from(&self.map);
+        self.own_keys.pass_frame();
+        match (before, state) {
+            (State::Alive, State::Alive) => shared.controls.keys.pass_frame(),
+            (State::Alive, _) => shared.controls.keys = Keys::default(),
+            (_, State::Dead) => self.own_keys.press(Button::Jump, Press::Once),
+            (_, State::Watching) => self.ask_to_join(now),
+            _ => {}
+        }
+        let is_kept_out = self.asked_to_join.is_some_and(|(_, times)| times > PATIENCE);
+        shared.has_begun |= matches!(state, State::Alive | State::Finished) || is_kept_out;
+        shared.is_fresh = true;
+    }
+
+    /// Takes a map that was wanted. The server may have gone on to another since.
     pub fn enter(&mut self, map: Arc<Map>, now: Instant) {
-        self.map = Some(map);
-        if self.phase == (Phase::Loading { is_awaited: true }) {
-            self.answer_stage(1, now);
+        if self.map.is_none() && map.name == self.map_name {
+            self.map = Some(map);
+            if self.phase == (Phase::Loading { is_awaited: true }) {
+                self.answer_stage(1, now);
+            }
         }
     }
 
@@ -161,13 +212,13 @@ impl Session {
         self.channel.send_reliably(message.collect());
     }
 
-    fn leave_for(&mut self, name: String, shared: &mut Shared) {
-        shared.leave_map();
+    fn leave_for(&mut self, name: String) {
         self.phase = Phase::Loading { is_awaited: false };
         self.frames_to_confirm.clear();
         (self.pickings, self.own_keys, self.asked_to_join) = Default::default();
-        self.map = shared.map.clone().filter(|map| map.name == name);
-        self.wanted_map = self.map.is_none().then_some(name);
+        self.map.take_if(|map| map.name != name);
+        self.wanted_map = self.map.is_none().then(|| name.clone());
+        self.map_name = name;
     }
 
     fn answer_stage(&mut self, stage: u8, now: Instant) {
@@ -186,44 +237,14 @@ impl Session {
                 // A player who states no order of weapons gets none.
                 let weapons = "sentcvar cl_weaponpriority \"9 8 7 6 5 4 3 2 1\"";
                 self.command(&["begin", "clientversion 20000", weapons, "sentcvar cl_autoswitch 1"]);
+                if let Some(team) = self.configuration.team {
+                    self.command(&[&format!("selectteam {}", team.word())]);
+                }
                 self.phase = Phase::Playing;
             }
             _ => return,
         }
         self.heard_at = now;
-    }
-
-    fn perceive(&mut self, sounds: &[Sound], shared: &mut Shared, now: Instant) {
-        let Some(map) = self.map.clone().filter(|_| self.world.entities.contains_key(&self.world.own_id))
-        else {
-            return;
-        };
-        self.heard_at = now;
-        let frame = perception::frame(&self.world, &map);
-        let (state, before) = (frame.body.state, shared.senses.state());
-        let senses = &mut shared.senses;
-        self.pickings.notice(sounds, &self.world, &mut senses.events);
-        if senses.frame.as_ref().is_some_and(|last| last.body.flag.is_none()) {
-            senses
-                .events
-                .extend(perception::carried_flag(&self.world).map(|(id, item)| Event::Picked { item, id }));
-        }
-        senses.maps += u32::from(before == State::Loading);
-        senses.lives += u32::from(state == State::Alive && before != State::Alive);
-        senses.frame = Some(frame);
-        shared.map = Some(map);
-
-        self.own_keys.pass_frame();
-        match (before, state) {
-            (State::Alive, State::Alive) => shared.controls.keys.pass_frame(),
-            (State::Alive, _) => shared.controls.keys = Keys::default(),
-            (_, State::Dead) => self.own_keys.press(Button::Jump, Press::Once),
-            (_, State::Watching) => self.ask_to_join(now),
-            _ => {}
-        }
-        let is_kept_out = self.asked_to_join.is_some_and(|(_, times)| times > PATIENCE);
-        shared.has_begun |= matches!(state, State::Alive | State::Finished) || is_kept_out;
-        shared.is_fresh = true;
     }
 
     fn ask_to_join(&mut self, now: Instant) {
@@ -233,18 +254,15 @@ impl Session {
             None => 1,
         };
         self.asked_to_join = Some((now, times));
-        match self.configuration.team {
-            Some(team) => self.command(&[&format!("selectteam {}", team.word()), "join"]),
-            None => self.command(&["join"]),
-        }
+        self.command(&["join"]);
     }
 
-    fn warn(&mut self, flaw: Garbled, shared: &mut Shared) {
-        if !std::mem::replace(&mut self.has_warned, true) {
-            shared.warnings.push(Fault::new(
+    fn first_warning(&mut self, flaw: Garbled) -> Option<Fault> {
+        (!std::mem::replace(&mut self.has_warned, true)).then(|| {
+            Fault::new(
                 format!("cannot read a message from the server at `{}`: {flaw}", self.configuration.address),
                 "check that it runs Nexuiz 2.5.2, unmodified; such messages are dropped, with no more warnings",
-            ));
-        }
+            )
+        })
     }
 }

@@ -43,8 +43,9 @@ impl Shared {
         }
     }
 
-    pub fn limit_events(&mut self) {
+    pub fn add_events(&mut self, new: Vec<Event>) {
         let events = &mut self.senses.events;
+        events.extend(new);
         if events.len() > MOST_EVENTS {
             events.retain(|event| !matches!(event, Event::Sound { .. }));
             events.drain(..events.len().saturating_sub(MOST_EVENTS / 2));
