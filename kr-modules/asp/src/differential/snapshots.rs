@@ -7,6 +7,7 @@ use crate::clauses::Purpose;
 use crate::program::Method;
 use crate::query::Query;
 use crate::symbol::Symbol;
+use crate::syntax::was_constant;
 
 const STATES_IN_A_CASE: usize = 12;
 
@@ -92,9 +93,10 @@ fn run_case(seed: u64, listings: &[(String, Query)]) -> usize {
             }
         }
     }
-    // What `inspect` lists is a program with the same clauses, as long as no value looks like a constant.
+    // What `inspect` lists is a program with the same clauses, as long as no value is told from a constant.
     let listed = unbroken.inspect();
-    if !listed.contains("#const") {
+    let mut texts = unbroken.reasoner.store.rules().keys();
+    if !listed.contains("#const") && !texts.any(|text| was_constant(text, "k")) {
         let mut reread = mind(Method::Clingo);
         reread
             .update(&listed, Purpose::Add)
