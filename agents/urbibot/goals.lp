@@ -1,11 +1,22 @@
-% Deliberation adopts and drops escape, bump(X,Y) and visit(X,Y), and keeps blocked(X,Y) for the poles that
-% no safe way leads to. A goal activates its task by default, unless something more urgent is in the way. An
+% Deliberation adopts and drops escape, hide(X,Y), bump(X,Y) and visit(X,Y), and notes as blocked(X,Y) the poles
+% that no safe way leads to. A goal activates its task by default, unless something more urgent is in the way. An
 % interrupted goal is not dropped, so its task comes back by itself.
 
-task(flee) :- escape.
-task(bump(X,Y)) :- bump(X,Y), not blocked(X,Y), not escape.
-task(explore(X,Y)) :- visit(X,Y), not task(bump(_,_)), not escape.
-task(wait) :- not task(bump(_,_)), not task(explore(_,_)), not escape.
+task(flee(X,Y)) :- escape, hide(X,Y).
+% Where it knows no safe place, it tries the unknown.
+task(break_out) :- escape, not hide(_,_).
 
-berth(15) :- escape.
-berth(12) :- not escape.
+open(X,Y) :- bump(X,Y), not blocked(X,Y).
+must_queue(X,Y) :- open(X,Y), open(U,V), (U,V) < (X,Y).
+task(bump(X,Y)) :- open(X,Y), not must_queue(X,Y), not escape.
+
+interrupted :- escape.
+interrupted :- open(_,_).
+
+task(explore(X,Y)) :- visit(X,Y), not interrupted.
+task(wait) :- not visit(_,_), not interrupted.
+
+% How many cells it keeps between itself and a patrol: in the open, and round a corner. It flees farther than it
+% must, so that it does not turn back at once.
+berth(12,9) :- not escape.
+berth(16,12) :- escape.

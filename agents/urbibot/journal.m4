@@ -6,7 +6,7 @@ notify journal on initialize [{ let doing = ""; let listed_at = 0.0; }]
 
 define(`NOTE', {
     when query journal [{ doing != $1 }] and query senses [{ Now = int(seconds) }]
-        and query map [{ count([free, wall, pole, avoid, watched, patrol], Known) }]
+        and query map [{ count([free, wall, pole, shade, avoid, watched, patrol], Known) }]
     then update journal [{ doing = $1; print(`${Now} s, ${Known} cells known: ${doing}`) }]
 })
 
@@ -24,4 +24,3 @@ define(`SHOW', {
 })
 
 define(`SHOW_END', { NOTE("$1"), LIST_MAP })
-define(`SHOW_ABSENCE', { NOTE("the body is away") })

@@ -1,73 +1,69 @@
-// Turns the body's readings into places on the map. A place is [x, y] in cells; other lengths are in centimetres.
+// Turns the body's readings into places on the map. A place is [x, y] in cells, and so is the gap between two.
+// The readings are in centimetres.
 
 const CELL = 4.0;
-// The camera and the range finder sit on the robot's rim, and share a field of view.
-const RIM = 3.7;
-const HALF_VIEW = PI() / 6;
-const BEAM_REACH = 60.0;
-// Farther out, a pole could slip between two beams.
-const TRUSTED_REACH = 48.0;
-const POLE_RADIUS = 2.5;
-const LAMP_HALF_DISTANCE = 20.0;
-const LAMP_REACH = 85.0;
-const DAYLIGHT = 0.1;
-const SAME_PATROL = 8;
-
-// A patrol that is no longer sensed is taken to be where it was, for this long.
-const MEMORY_SECONDS = 8;
 
 // The agent keeps its own time, because a simulator that is started again starts its clock again.
 let seconds = 0.0;
 let body_time = 0.0;
 
-let position = [0.0, 0.0];
-let heading = 0.0;
 let here = [0.0, 0.0];
+let heading = 0.0;
 let is_touching = false;
-let charge = 1.0;
 
-// What the last readings showed, as lists of places.
+// The places that the last readings showed.
 let beam_ends = [];
 let walls = [];
 let poles = [];
 
-// Each is #{ place, seconds }.
+// Each is #{ place, trail, seconds }.
 let patrols = [];
 
 fn locate(milliseconds, gps, compass) {
     seconds += min(1.0, max(0.0, milliseconds - body_time) / 1000);
     body_time = milliseconds;
-    patrols = patrols.filter(|patrol| seconds - patrol.seconds < MEMORY_SECONDS);
-    position = gps;
+    here = [gps[0] / CELL, gps[1] / CELL];
     heading = compass;
-    here = place(0.0, 0.0, 0.0);
+    patrols = patrols.filter(|patrol| seconds - patrol.seconds < MEMORY_SECONDS);
 }
 
-fn feel(touch, battery) {
-    is_touching = touch != 0;
-    charge = battery;
+fn away(from, bearing, distance) {
+    [from[0] + distance / CELL * cos(heading + bearing), from[1] + distance / CELL * sin(heading + bearing)]
 }
 
-// The place at a distance and bearing from a point that lies `ahead` of the robot's centre.
-fn place(ahead, bearing, distance) {
-    [(position[0] + ahead * cos(heading) + distance * cos(heading + bearing)) / CELL,
-     (position[1] + ahead * sin(heading) + distance * sin(heading + bearing)) / CELL]
-}
+fn between(a, b, share) { [a[0] + share * (b[0] - a[0]), a[1] + share * (b[1] - a[1])] }
+
+fn gap(a, b) { hypot(a[0] - b[0], a[1] - b[1]) }
+
+// ---- The camera and the range finder, which sit on the robot's rim and share a field of view ----
+
+const RIM = 3.7;
+const HALF_VIEW = PI() / 6;
+const BEAM_REACH = 58.0;
+// Farther out, a pole could slip between two beams.
+const TRUSTED_REACH = 48.0;
+// How much red and blue must differ in a pixel that is not grey.
+const VIVID = 80;
 
 // The camera says what a thing is, and the beam that hits it says where.
 fn look(image, ranges) {
     let things = blobs(image.data);
     let last_pixel = image.header[1] - 1;
-    beam_ends = []; walls = []; poles = [];
+    let lens = away(here, 0.0, RIM);
+    beam_ends = [];
+    walls = [];
+    poles = [];
     for (range, beam) in ranges {
         let share = beam.to_float() / (ranges.len() - 1);
         let bearing = HALF_VIEW * (1 - 2 * share);
-        beam_ends.push(place(RIM, bearing, min(range - CELL / 2, TRUSTED_REACH)));
-        if range >= BEAM_REACH - 2 { continue; }
+        beam_ends.push(away(lens, bearing, min(range - CELL / 2, TRUSTED_REACH)));
+        if range > BEAM_REACH { continue; }
+        // A little way in from the surface.
+        let hit = away(lens, bearing, range + 1.2);
         switch what_covers(things, share * last_pixel, last_pixel) {
-            "wall" => walls.push(place(RIM, bearing, range + 1)),
-            "pole" => poles.push(place(RIM, bearing, range + POLE_RADIUS / 2)),
-            "patrol" => note_patrol(place(RIM, bearing, range + RIM / 2)),
+            "wall" => walls.push(hit),
+            "pole" => poles.push(hit),
+            "patrol" => note_patrol(hit),
         }
     }
 }
@@ -75,14 +71,15 @@ fn look(image, ranges) {
 // The runs of red and of blue pixels in the image's one row.
 fn blobs(rgb) {
     let found = [];
-    let previous = "wall";
     for pixel in 0..rgb.len() / 3 {
         let redness = rgb[3 * pixel] - rgb[3 * pixel + 2];
-        let kind = if redness > 80 { "pole" } else if redness < -80 { "patrol" } else { "wall" };
-        if kind != "wall" {
-            if kind == previous { found[-1].last = pixel } else { found.push(#{ kind: kind, first: pixel, last: pixel }) }
+        if abs(redness) < VIVID { continue; }
+        let kind = if redness > 0 { "pole" } else { "patrol" };
+        if found.len() > 0 && found[-1].last == pixel - 1 && found[-1].kind == kind {
+            found[-1].last = pixel;
+        } else {
+            found.push(#{ kind: kind, first: pixel, last: pixel });
         }
-        previous = kind;
     }
     found
 }
@@ -100,41 +97,57 @@ fn what_covers(things, pixel, last_pixel) {
     "wall"
 }
 
+// ---- Patrols ----
+
+const DAYLIGHT = 0.1;
+// A lamp is half as bright from this far as from nearby. Past the second, it is lost in the noise.
+const LAMP_HALF_DISTANCE = 20.0;
+const LAMP_REACH = 85.0;
+// A patrol that is no longer sensed is taken to be where it was, for this long.
+const MEMORY_SECONDS = 8;
+// Two fixes within this gap are of one patrol.
+const SAME_PATROL = 8;
+const TRAIL_SECONDS = 1.5;
+// How far a patrol sees, with a margin, and how far ahead of it the middle of its view lies.
+const SIGHT = 46.0 / CELL;
+const GAZE = 20.0 / CELL;
+
 // A patrol's lamp gives it away outside the camera's view too. Each peak in the ring of light sensors is a lamp:
 // the sensors beside the peak tell its bearing, and its brightness tells its distance.
 fn sense_lamps(levels) {
-    let count = levels.len();
+    let spacing = 2 * PI() / levels.len();
     for (level, sensor) in levels {
-        let left = levels[(sensor + 1) % count];
+        let left = levels[(sensor + 1) % levels.len()];
         let right = levels[sensor - 1];
         if level < left || level <= right { continue; }
-        let aside = (left - right) / (2 * sin(2 * PI() / count));
+        let aside = (left - right) / (2 * sin(spacing));
         let brightness = min(1.0, hypot(level - DAYLIGHT, aside));
         let distance = LAMP_HALF_DISTANCE * sqrt(1 / brightness - 1);
-        let bearing = 2 * PI() * sensor / count + atan(aside, level - DAYLIGHT);
-        if distance < LAMP_REACH { note_patrol(place(0.0, bearing, distance)) }
+        if distance < LAMP_REACH {
+            note_patrol(away(here, sensor * spacing + atan(aside, level - DAYLIGHT), distance));
+        }
     }
 }
 
-// Each fix pulls a patrol's place towards it. A second point trails behind that place, so the gap between the two
-// shows which way the patrol is going.
+// Each fix pulls a patrol's place towards it. A second point trails behind that place, so the two show which way
+// the patrol is going.
 fn note_patrol(fix) {
-    let known = patrols.index_of(|patrol| hypot(patrol.place[0] - fix[0], patrol.place[1] - fix[1]) < SAME_PATROL);
-    let patrol = if known < 0 { #{ place: fix, trail: fix, seconds: seconds } } else { patrols.remove(known) };
-    let is_fresh = seconds - patrol.seconds < 1;
-    let place = if is_fresh { between(patrol.place, fix, 0.4) } else { fix };
-    let trail = if is_fresh { between(patrol.trail, place, min(1.0, (seconds - patrol.seconds) / 1.5)) } else { fix };
-    patrols.push(#{ place: place, trail: trail, seconds: seconds });
+    let patrol = #{ place: fix, trail: fix, seconds: seconds };
+    let known = patrols.index_of(|other| gap(other.place, fix) < SAME_PATROL);
+    if known >= 0 {
+        let before = patrols.remove(known);
+        let age = seconds - before.seconds;
+        if age < 1 {
+            patrol.place = between(before.place, fix, 0.4);
+            patrol.trail = between(before.trail, patrol.place, age / TRAIL_SECONDS);
+        }
+    }
+    patrols.push(patrol);
 }
 
-fn between(from, to, share) { [from[0] + share * (to[0] - from[0]), from[1] + share * (to[1] - from[1])] }
-
-// The middle of what a patrol sees: ahead of it if it is on the move, and otherwise where it stands.
+// A circle round what a patrol sees. One that stands may face any way, and a small gap is only noise.
 fn gaze(patrol) {
-    let gap = hypot(patrol.place[0] - patrol.trail[0], patrol.place[1] - patrol.trail[1]);
-    let lead = min(5.0, max(0.0, 6 * (gap - 0.3)));
-    #{ place: between(patrol.trail, patrol.place, 1 + lead / max(gap, 0.01)), radius: 11.5 - 0.7 * lead }
+    let moved = max(0.01, gap(patrol.place, patrol.trail));
+    let lead = min(GAZE, max(0.0, 6 * (moved - 0.3)));
+    #{ place: between(patrol.trail, patrol.place, 1 + lead / moved), radius: SIGHT - 0.7 * lead }
 }
-
-// In cells.
-fn distance_to(x, y) { hypot(x - here[0], y - here[1]) }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-import pyenki
+import pyenki  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 from .maze import Maze, Point, Room, bearing, turn
 from .report import POLE_RADIUS, ROBOT_RADIUS, Report
@@ -100,7 +100,9 @@ class Arena:
         # Rooms that are not next to the robot's come first.
         chance.shuffle(others)
         others.sort(key=lambda room: math.dist(room, start) < 2)
-        self.patrols = [Patrol(self.maze, room, Random(chance.random())) for room in others[: scenario.patrols]]
+        self.patrols = [
+            Patrol(self.maze, room, Random(chance.random())) for room in others[: scenario.patrols]
+        ]
         for patrol in self.patrols:
             self.enki.addObject(patrol.body)
 

@@ -40,8 +40,15 @@ UNSPOKEN = {"at", "whenever", "every", "while", "for", "foreach", "loop", "loopn
 UNSPOKEN |= {"emit", "stop", "timeout", "waituntil", "var"}
 MATHS: dict[str, Callable[[float], float]] = {"abs": abs, "sqrt": math.sqrt, "sin": math.sin, "cos": math.cos}
 ARITHMETIC: dict[str, Callable[[float, float], float]] = {
-    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "%": math.fmod},
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "%": math.fmod,
 }
 # From the loosest to the tightest.
 LEVELS = [["||"], ["&&"], ["==", "!=", "<", "<=", ">", ">="], ["+", "-"], ["*", "/", "%"]]
@@ -97,7 +104,9 @@ class Parser:
             if not self.accept(";"):
                 command = self.command(tag)
                 parts.append((command, is_background := self.accept(",")))
-                if not (is_background or self.accept("|") or self.accept("&") or self.tokens[-1] in (";", end)):
+                if not (
+                    is_background or self.accept("|") or self.accept("&") or self.tokens[-1] in (";", end)
+                ):
                     raise self.unexpected()
 
         def run(context: Context) -> Job:

@@ -19,19 +19,25 @@ def find_jazzyk() -> str:
     return str(found or sys.exit("cannot find jazzyk: run `make build`, or name it in $JAZZYK"))
 
 
-def run(seed: int, world_flags: list[str], arguments: list[str], hear: Callable[[str], None]) -> tuple[int, Report]:
+def run(
+    seed: int, world_flags: list[str], arguments: list[str], hear: Callable[[str], None]
+) -> tuple[int, Report]:
     """Hands each line of the agent's output to `hear`. Gives the agent's status and the judge's report."""
     jazzyk = find_jazzyk()
     command = [str(HERE / "world"), f"--seed={seed}", "--port=0", "--once", "--json"]
     # In a session of its own the world misses Ctrl-C, and so outlasts the agent.
-    with subprocess.Popen(command + world_flags, stdout=subprocess.PIPE, text=True, start_new_session=True) as world:
+    with subprocess.Popen(
+        command + world_flags, stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as world:
         assert world.stdout
         try:
             greeting = world.stdout.readline().split() or sys.exit(2)
             program = [str(HERE / "urbibot.jz"), "--set", f"body.address={greeting[-1]}", "--seed", str(seed)]
             # The world sets the pace, through `wait`.
             pace = [] if any(argument.startswith("--rate") for argument in arguments) else ["--rate", "max"]
-            with subprocess.Popen([jazzyk, *program, *pace, *arguments], stdout=subprocess.PIPE, text=True) as agent:
+            with subprocess.Popen(
+                [jazzyk, *program, *pace, *arguments], stdout=subprocess.PIPE, text=True
+            ) as agent:
                 for line in agent.stdout or []:
                     hear(line)
         finally:

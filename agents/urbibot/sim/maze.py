@@ -89,7 +89,8 @@ def _carve(rooms: list[Room], chance: Random) -> dict[Room, list[Room]]:
     pairs = [((x, y), other) for x, y in rooms for other in ((x + 1, y), (x, y + 1)) if other in doors]
     chance.shuffle(pairs)
     region = {room: room for room in rooms}
-    opened, spared = [], []
+    opened: list[tuple[Room, Room]] = []
+    spared: list[tuple[Room, Room]] = []
     for a, b in pairs:
         kept, merged = region[a], region[b]
         (spared if kept == merged else opened).append((a, b))

@@ -38,14 +38,20 @@ def world_parser(description: str | None) -> ArgumentParser:
     add("--battery", type=positive, default=900, metavar="SECONDS", help="how long the robot can run (900)")
     pace = parser.add_mutually_exclusive_group().add_argument
     pace("--speed", type=positive, metavar="FACTOR", help="runs this many times as fast as real time")
-    pace("--lockstep", action="store_true", help="lets time pass only in the agent's `wait`, so that runs repeat")
+    pace(
+        "--lockstep",
+        action="store_true",
+        help="lets time pass only in the agent's `wait`, so that runs repeat",
+    )
     return parser
 
 
 def check(parser: ArgumentParser, options: Namespace) -> None:
     most = options.rooms**2 - 1
     if max(options.poles, options.patrols) > most:
-        parser.error(f"with --rooms {options.rooms} there is room for at most {most} poles and {most} patrols")
+        parser.error(
+            f"with --rooms {options.rooms} there is room for at most {most} poles and {most} patrols"
+        )
 
 
 def world_flags(options: Namespace) -> list[str]:

@@ -31,7 +31,10 @@ def trial(seeds: range, world_flags: list[str], arguments: list[str]) -> None:
         report.path.clear()
         return report
 
-    print(f"{'':>6}{'fleeing':>30}{'not fleeing':>30}\n{'maze':>6}" + f"{'poles':>10}{'seconds':>10}{'in sight':>10}" * 2)
+    print(
+        f"{'':>6}{'fleeing':>30}{'not fleeing':>30}\n{'maze':>6}"
+        + f"{'poles':>10}{'seconds':>10}{'in sight':>10}" * 2
+    )
     fleeing, careless = [], []
     for seed in seeds:
         fleeing.append(run(seed, "on"))

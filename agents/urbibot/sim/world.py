@@ -37,4 +37,4 @@ def main() -> None:
     signal.signal(signal.SIGTERM, stop)
     print(f"listening on {server.address}", flush=True)
     server.serve(None if given.lockstep else given.speed or 1, given.once)
-    print(arena.report.to_json() if given.json else arena.report)
+    print(arena.report.to_json() if given.json else arena.report, flush=True)
