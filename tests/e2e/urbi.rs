@@ -81,6 +81,23 @@ fn updates_do_not_wait_and_their_errors_are_placed_later() {
 }
 
 #[test]
+fn updates_do_not_pile_up_for_a_server_that_runs_none() {
+    let server = Server::of(agent("update b [{ x }], print io [{ }]").args("--rate max --set b.timeout=0.2"));
+    let outcome = server.outcome().has_status(1).says(&["has not answered"]);
+    assert_eq!(outcome.stdout.lines().count(), 10_000);
+}
+
+#[test]
+fn with_reconnect_the_agent_may_start_before_its_server() {
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let program = "when query b [{ connected }] then exit else print io [{ alone }]";
+    let mut agent = agent(program).args(&format!("--set b.address={address} --set b.reconnect=true")).spawn();
+    assert_eq!(agent.next_line(), "alone");
+    let _server = TcpListener::bind(&address).unwrap();
+    agent.wait().has_status(0).says(&["cannot be reached", "trying again"]);
+}
+
+#[test]
 fn a_resting_agent_hears_of_an_error() {
     let mut server = Server::of(agent("notify b on initialize [{ oops }]\nwhen false then exit"));
     server.answer("jzu0: { oops };", "[2:jzu0] *** about to fail\n[2:jzu0] !!! Unknown identifier: oops\n");

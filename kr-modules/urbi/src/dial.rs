@@ -12,6 +12,8 @@ use crate::GLANCE;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// A connection that lasts this long starts the pauses anew.
+const STEADY: Duration = Duration::from_secs(5);
 
 /// One attempt to connect.
 pub struct Attempt(Receiver<io::Result<TcpStream>>);
@@ -67,15 +69,19 @@ pub struct Redial {
     attempt: Option<Attempt>,
     pause: Duration,
     due: Instant,
+    connected_at: Option<Instant>,
 }
 
 impl Redial {
     pub fn new() -> Redial {
-        Redial { attempt: None, pause: FIRST_PAUSE, due: Instant::now() }
+        Redial { attempt: None, pause: FIRST_PAUSE, due: Instant::now(), connected_at: None }
     }
 
     /// After a failed attempt or a lost connection.
     pub fn back_off(&mut self) {
+        if self.connected_at.take().is_some_and(|time| time.elapsed() > STEADY) {
+            self.pause = FIRST_PAUSE;
+        }
         self.due = Instant::now() + self.pause;
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
     }
@@ -94,6 +100,10 @@ impl Redial {
             },
         };
         self.attempt = None;
-        outcome.inspect_err(|_| self.back_off()).ok()
+        match outcome {
+            Ok(_) => self.connected_at = Some(Instant::now()),
+            Err(_) => self.back_off(),
+        }
+        outcome.ok()
     }
 }

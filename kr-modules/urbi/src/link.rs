@@ -108,7 +108,6 @@ impl Link {
         if let Some(session) = &mut self.session {
             self.remarks.append(&mut session.remarks);
             if session.has_spoken && std::mem::take(&mut self.is_missed) {
-                self.redial = Redial::new();
                 let note = format!("jazzyk: connected to the URBI server at `{}`", self.address);
                 call.host().print(Stream::Error, &note);
             }
