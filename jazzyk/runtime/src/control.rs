@@ -7,6 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use jazzyk_sdk::{Random, Stream, host};
+use jazzyk_syntax::Span;
 
 use crate::Console;
 use crate::watchdog::Watch;
@@ -34,6 +35,8 @@ pub(crate) struct Control {
     /// What `now` starts each step as: unread, or the time that the host has set.
     told: AtomicU64,
     has_told: AtomicBool,
+    /// The call that set `has_told`.
+    pub time_reader: Mutex<Option<Span>>,
     chores: AtomicU8,
     /// Modules are told that the run is a replay.
     pub is_offline: AtomicBool,
@@ -84,6 +87,7 @@ impl Control {
             told: AtomicU64::new(CLOCK_UNREAD),
             head_start: AtomicU64::new(0),
             has_told: AtomicBool::new(false),
+            time_reader: Mutex::new(None),
             chores: AtomicU8::new(0),
             is_offline: AtomicBool::new(false),
             is_muted: AtomicBool::new(false),
@@ -232,7 +236,10 @@ impl host::Agent for Control {
     }
 
     fn now(&self) -> f64 {
-        self.has_told.store(true, Relaxed);
+        if !self.has_told.load(Relaxed) {
+            *lock(&self.time_reader) = Some(self.watch.span());
+            self.has_told.store(true, Relaxed);
+        }
         let mut bits = self.now.load(Relaxed);
         if bits == CLOCK_UNREAD {
             let read = self.clock().to_bits();

@@ -99,6 +99,12 @@ impl Watch {
         self.beat.store(self.beat.load(Relaxed) + 1, Release);
     }
 
+    /// Of the call under way, or else the last.
+    pub fn span(&self) -> Span {
+        let span = self.span.load(Relaxed);
+        Span { start: (span >> 32) as u32, end: span as u32 }
+    }
+
     /// Says why the call was interrupted, if it was. Never returns to a worker that was abandoned.
     #[inline]
     pub fn leave(&self, worker: Worker) -> Option<Interruption> {
@@ -179,9 +185,9 @@ impl Watch {
     fn abandon(&self, beat: u64, why: Interruption) -> Lost {
         self.worker.fetch_add(1, SeqCst);
         HAS_ABANDONED.store(true, SeqCst);
-        let (module, span) = (self.module.load(Relaxed), self.span.load(Relaxed));
+        let (module, span) = (self.module.load(Relaxed), self.span());
         self.beat.store(beat + 1, SeqCst);
-        Lost::Stuck { module, span: Span { start: (span >> 32) as u32, end: span as u32 }, why }
+        Lost::Stuck { module, span, why }
     }
 }
 

@@ -308,9 +308,7 @@ impl Services for Servant<'_> {
     }
 
     fn chance(&mut self) -> u64 {
-        if let Subject::Query(call, _) | Subject::Update(call, _) = self.subject {
-            self.mailbox.gambler = Some(call.span);
-        }
+        self.mailbox.gambler = Some(self.shared.control.watch.span());
         let Subject::Query(call, bindings) = self.subject else {
             self.mailbox.draws += 1;
             return self.mailbox.chance.bits();

@@ -181,6 +181,11 @@ impl Machine {
         self.core.shared.control.take_time_told().is_some()
     }
 
+    /// The first call that did so.
+    pub fn time_reader(&self) -> Option<Span> {
+        *lock(&self.core.shared.control.time_reader)
+    }
+
     /// Whether the module runs here. A replay leaves some out.
     pub fn has_instance(&self, module: usize) -> bool {
         self.core.kept.instances[module].is_some()
