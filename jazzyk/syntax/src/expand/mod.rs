@@ -144,6 +144,8 @@ impl Expander<'_> {
         // The program may have ended with `m4exit`, leaving text unread.
         (self.input, self.context) = (Input::new(), Context::default());
         self.collecting.clear();
+        // Marks in the new input repeat those of the old.
+        self.guard.note_change();
         self.read_through(id)
     }
 
