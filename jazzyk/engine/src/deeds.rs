@@ -90,6 +90,13 @@ impl Mst {
         path.pop();
     }
 
+    fn each_query<'p>(&'p self, visit: &mut dyn FnMut(&'p Call)) {
+        if let Mst::When { arms, .. } = self {
+            arms.iter().for_each(|arm| arm.query.each_call(visit));
+        }
+        (0..).map_while(|index| self.part(index)).for_each(|part| part.each_query(visit));
+    }
+
     fn each_call<'p>(&'p self, visit: &mut dyn FnMut(&'p Call)) {
         match self {
             Mst::Update(call) => visit(call),
@@ -117,6 +124,13 @@ impl Program {
             .for_each(|mst| mst.each_call(&mut |call| calls.push(call)));
         calls.sort_by_key(|call| call.number);
         calls
+    }
+
+    /// Those of the mst, then those of the asides.
+    pub fn each_query<'p>(&'p self, mut visit: impl FnMut(&'p Call)) {
+        for mst in std::iter::once(&self.mst).chain(&self.asides) {
+            mst.each_query(&mut visit);
+        }
     }
 
     /// The queries and updates of one aside.

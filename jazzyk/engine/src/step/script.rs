@@ -1,5 +1,7 @@
 //! Picks that are dictated, not drawn: to follow one way through a step, or each way in turn.
 
+use std::ops::Range;
+
 use super::answers::Rows;
 use super::candidates::Order;
 use super::reach::Goal;
@@ -14,7 +16,20 @@ pub struct Script {
     picks: Vec<(u32, u32)>,
     next: usize,
     taken: Vec<(u32, u32)>,
+    /// The places that the last step passed, those with one option or none too.
+    forks: Vec<Fork>,
+    next_fork: usize,
+    /// How many of them the next step is known to pass again, so that their guards need not be asked.
+    known_forks: usize,
     options: Vec<u32>,
+}
+
+#[derive(Clone, Debug)]
+struct Fork {
+    /// Its part of [`Script::options`].
+    options: Range<usize>,
+    /// How many picks were made before it.
+    picks: usize,
 }
 
 impl Script {
@@ -37,14 +52,18 @@ impl Script {
         while let Some((pick, options)) = self.picks.pop() {
             if pick + 1 < options {
                 self.picks.push((pick + 1, options));
+                self.known_forks = self.forks.partition_point(|fork| fork.picks < self.picks.len());
                 return true;
             }
         }
+        self.known_forks = 0;
         false
     }
 
-    /// Takes one of `options`.
-    fn pick(&mut self, options: &[u32]) -> Option<usize> {
+    /// Takes one of the next fork's options.
+    fn pick(&mut self) -> Option<usize> {
+        let options = &self.options[self.forks[self.next_fork].options.clone()];
+        self.next_fork += 1;
         let count = options.len() as u32;
         if count < 2 {
             return options.first().map(|&only| only as usize);
@@ -63,7 +82,9 @@ impl Script {
 impl Stepper {
     /// Lets `script` make the picks of the next step.
     pub fn follow(&mut self, script: &mut Script) {
-        script.next = 0;
+        (script.next, script.next_fork) = (0, 0);
+        script.forks.truncate(std::mem::take(&mut script.known_forks));
+        script.options.truncate(script.forks.last().map_or(0, |fork| fork.options.end));
         script.taken.clear();
         self.script = Some(std::mem::take(script));
     }
@@ -79,17 +100,22 @@ impl<M: Modules> Step<'_, M> {
         self.state.script.as_mut().expect("the step follows a script")
     }
 
-    /// Picks one of the options that `gather` finds.
+    /// Picks one of the options that `gather` appends.
     fn pick(
         &mut self,
         gather: impl FnOnce(&mut Self, &mut Vec<u32>) -> Outcome<(), M>,
     ) -> Outcome<Option<usize>, M> {
-        let mut options = std::mem::take(&mut self.script().options);
-        options.clear();
-        gather(self, &mut options)?;
-        let picked = self.script().pick(&options);
-        self.script().options = options;
-        Ok(picked)
+        let script = self.script();
+        if script.next_fork == script.forks.len() {
+            let mut options = std::mem::take(&mut script.options);
+            let start = options.len();
+            let gathered = gather(self, &mut options);
+            let script = self.script();
+            script.options = options;
+            gathered?;
+            script.forks.push(Fork { options: start..script.options.len(), picks: script.next });
+        }
+        Ok(self.script().pick())
     }
 
     #[inline(never)]
