@@ -229,7 +229,9 @@ impl Session {
             (1, Phase::Loading { .. }) => {
                 let name = format!("name \"{}\"", self.configuration.name);
                 // The rate, in bytes a second, is enough for every frame of a fast server.
-                self.command(&[&name, "rate 1000000", "prespawn"]);
+                // A player with no model would be invisible.
+                let model = "playermodel models/player/marine.zym";
+                self.command(&[&name, "rate 1000000", model, "playerskin 0", "prespawn"]);
                 self.phase = Phase::SigningOn;
             }
             (2, Phase::SigningOn) => self.command(&["spawn"]),
