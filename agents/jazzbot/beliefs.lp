@@ -15,7 +15,7 @@ rivals(red,blue; blue,red).
 item(X) :- called(X,_,_), X != own_flag.
 item(flag).
 
-% ---- The errand. Perception adds spotted(Thing,Id), hold(Item), met(Person) and threat(Yaw).
+% ---- The errand. Perception adds spotted(Thing,Id), hold(Item), met(Person), gunshot(Yaw) and threat(Yaw).
 
 due(X) :- order(X), not delivered(X).
 
@@ -49,13 +49,14 @@ reading(drop,wall,-8,0; drop,passage,80,-128).
 tolerance(40) :- leg(_,ray(wall),_).
 tolerance(20) :- leg(_,Kind,_), Kind != ray(wall).
 
-% What the last leg has shown.
+% What a leg should lead to, and what it has shown of the way there and back.
 expected(From,To) :- leg(From,(link(To); via(To)),_).
 expected(From,To) :- ended(From,(link(To); via(To)),_).
 two_way(From) :- ended(From,ray(open; wall),_), not thrown, not fell, not gave_up.
 one_way(From,Aim) :- ended(From,(ray(_); via(_)),Aim), not two_way(From), not gave_up.
 one_way(From,Aim) :- ended(From,link(_),Aim), thrown.
 
+% How far a dash may stray from its yaw.
 swerve(slight,(-30; 0; 30)).
 swerve(sharp,(-90; -60; 60; 90)).
 swerve(any,(-135; -105; -45; -15; 15; 45; 105; 135; 180)).

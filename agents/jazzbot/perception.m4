@@ -4,11 +4,19 @@
 define(`START', `update pilot [{ timers.$1 = now + $2 }]')
 define(`DUE', `query pilot [{ now >= timers.$1 }]')
 
-define(`PERCEIVE', {
+define(`PERCEIVE', { SENSE_MOTION, first { NOTICE_NEW_LIFE ; CHECK_POCKETS, SENSE_DANGER }, LOOK })
+
+// The later the steps come, the farther ahead it reckons.
+define(`SENSE_MOTION', {
     when sense body [{ map time Time }] and sense body [{ gps X Y Z }] and sense body [{ body velocity U V }]
-    then update pilot [{ observe(Time, X, Y, Z, U, V) }],
-    first { NOTICE_NEW_LIFE ; FEEL },
-    LOOK
+    then update pilot [{
+        elapsed = min(max(Time - now, 0.0), 1.0);
+        pace += (elapsed - pace) * 0.1;
+        moved = hypot(hypot(X - x, Y - y), Z - z);
+        slide_x = U * (SLIDE + pace);
+        slide_y = V * (SLIDE + pace);
+        now = Time; x = X; y = Y; z = Z;
+    }]
 })
 
 define(`NOTICE_NEW_LIFE', {
@@ -24,36 +32,50 @@ define(`NOTICE_NEW_LIFE', {
             del beliefs [{ map(_). spotted(_,_). delivered(_). }],
             add beliefs [{ map(Number) }],
             update pilot [{ began = now; for name in timers.keys() { timers[name] = now } }]
-        },
-        when each sense body [{ body has Weapon }] then add beliefs [{ hold(Weapon) }]
-    }
-})
-
-define(`LOOK', {
-    when each sense body [{ eye Kind Name Id _ _ _ X Y Z }] then first {
-        when |=beliefs [{ Kind = player }] then add beliefs [{ met(Name) }] ;
-        when |=beliefs [{ called(Thing,Kind,Name), not spotted(Thing,Id) }]
-            and query pilot [{ Place = [X, Y, Z + 24] }] then {
-            add beliefs [{ spotted(Thing,Id) }],
-            note map [{ Thing, Place }],
-            when |=beliefs [{ destination(Thing) }] then add map [{ Place }]
         }
     }
 })
 
-define(`FEEL', {
+// What it is after becomes a waypoint, so that the map tries links to it. A player stands 24 above its feet.
+define(`LOOK', {
+    when each sense body [{ eye player Person }] then add beliefs [{ met(Person) }],
+    when each sense body [{ eye Kind Name Id _ _ _ X Y Z }]
+        and |=beliefs [{ called(Thing,Kind,Name), not spotted(Thing,Id) }]
+        and query pilot [{ Place = [X, Y, Z + 24] }] then {
+        add beliefs [{ spotted(Thing,Id) }],
+        note map [{ Thing, Place }],
+        when |=beliefs [{ destination(Thing) }] then add map [{ Place }]
+    }
+})
+
+define(`CHECK_POCKETS', {
     when each sense body [{ body picked Kind Name }] and |=beliefs [{ called(Thing,Kind,Name) }] then
         add beliefs [{ hold(Thing) }],
+    when |=beliefs [{ due(Weapon), weapon(Weapon), not hold(Weapon) }] and sense body [{ body has Weapon }] then
+        add beliefs [{ hold(Weapon) }],
     // Short of death, only a capture takes a flag away.
     when |=beliefs [{ hold(flag) }] and not sense body [{ body carrying flag }] then {
         del beliefs [{ hold(flag) }],
         add beliefs [{ delivered(flag) }]
+    }
+})
+
+// The game tells badly where a bullet came from, so a shot that it has just heard is the better guide.
+define(`SENSE_DANGER', {
+    when |=beliefs [{ gunshot(_) }] and DUE(echo) then del beliefs [{ gunshot(_) }],
+    when each sense body [{ listen sound Sound Distance Yaw }]
+        and query pilot [{ Distance > 0 && Sound.contains("fire") }] then {
+        del beliefs [{ gunshot(_) }],
+        add beliefs [{ gunshot(Yaw) }],
+        START(echo, 1)
     },
-    when each sense body [{ body damage _ Yaw }] then {
-        when sense body [{ liquid _ }] and |=beliefs [{ expected(From,To) }] then block map [{ From, To }],
+    when |=beliefs [{ danger }] and DUE(calm) then del beliefs [{ threat(_) }],
+    when each sense body [{ body damage _ Blow }] then {
         del beliefs [{ threat(_) }],
-        add beliefs [{ threat(Yaw) }],
-        START(calm, 3)
-    },
-    when |=beliefs [{ danger }] and DUE(calm) then del beliefs [{ threat(_) }]
+        when |=beliefs [{ gunshot(Shot) }] then add beliefs [{ threat(Shot) }]
+        else add beliefs [{ threat(Blow) }],
+        START(calm, 3),
+        // The way that led into lava or slime is not taken again.
+        when sense body [{ liquid _ }] and |=beliefs [{ expected(From,To) }] then block map [{ From, To }]
+    }
 })

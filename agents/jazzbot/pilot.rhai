@@ -5,7 +5,8 @@ const DEGREE = 0.017453292519943295;
 const SLIDE = 0.14;
 
 let now = 0.0;
-let timers = #{ calm: 0.0, patience: 0.0, leg: 0.0, progress: 0.0, struggle: 0.0, flight: 0.0 };
+let timers = #{ echo: 0.0, calm: 0.0, patience: 0.0, leg: 0.0, progress: 0.0, struggle: 0.0, settle: 0.0 };
+// When it entered this map.
 let began = 0.0;
 // The seconds from the last step to this, and their recent mean.
 let elapsed = 0.0;
@@ -23,18 +24,6 @@ let aim = [0, 0, 0];
 // Where it last made progress.
 let mark_x = 0;
 let mark_y = 0;
-
-fn observe(time, new_x, new_y, new_z, speed_x, speed_y) {
-    elapsed = min(max(time - now, 0.0), 1.0);
-    pace += (elapsed - pace) * 0.1;
-    moved = hypot(hypot(new_x - x, new_y - y), new_z - z);
-    slide_x = speed_x * (SLIDE + pace);
-    slide_y = speed_y * (SLIDE + pace);
-    now = time;
-    x = new_x;
-    y = new_y;
-    z = new_z;
-}
 
 fn ahead(yaw, distance, rise) {
     [int(x + distance * cos(yaw * DEGREE)), int(y + distance * sin(yaw * DEGREE)), z + rise]

@@ -73,11 +73,14 @@ class Bot:
 
         self.entity = wait_for(f"{name} to spawn", spawned)
 
+    def tell(self, line: str) -> None:
+        assert self.process.stdin is not None
+        os.write(self.process.stdin.fileno(), f"{line}\n".encode())
+
     def map(self) -> list[list[str]]:
         """Its waypoints, links, walls and objects, each as a row of words; none if it has ended."""
-        assert self.process.stdin is not None
         try:
-            os.write(self.process.stdin.fileno(), b"map\n")
+            self.tell("map")
             return self.maps.get(timeout=PATIENCE)
         except (BrokenPipeError, queue.Empty):
             return []
