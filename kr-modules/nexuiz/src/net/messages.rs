@@ -25,10 +25,7 @@ pub enum News {
     Frame(u32),
     View(Direction),
     Print(Vec<u8>),
-    Damage {
-        amount: u16,
-        from: Vec3,
-    },
+    Damage(u16),
     Sound(Sound),
 }
 
@@ -66,7 +63,10 @@ fn read_one(wire: &mut Wire<'_>, world: &mut World) -> Parsed<Option<News>> {
         }
         11 => read_new_map(wire, world)?,
         19 => {
-            News::Damage { amount: u16::from(wire.byte()?) + u16::from(wire.byte()?), from: wire.vector()? }
+            let amount = u16::from(wire.byte()?) + u16::from(wire.byte()?);
+            // Where it came from is of no use: most projectiles are gone by now, and have no place.
+            wire.skip(VECTOR)?;
+            News::Damage(amount)
         }
         25 => News::Stage(wire.byte()?),
         57 => News::Frame(entities::read_frame(wire, &mut world.entities)?),

@@ -3,11 +3,9 @@
 use glam::Vec3;
 
 use super::entities::Entity;
-use super::messages::Sound;
 use super::world::{Model, Slot, World, stat};
-use crate::angles::Direction;
 use crate::map::{Map, Placement, Scene};
-use crate::senses::{Body, Event, Frame, Player, TO_EYES, TO_FEET, Thing};
+use crate::senses::{Body, Frame, Player, TO_EYES, TO_FEET, Thing};
 use crate::vocabulary::{ItemType, State, Team, WEAPONS};
 
 /// The game marks these states by a player's health.
@@ -15,10 +13,6 @@ const HEALTH_WHILE_WATCHING: i32 = -666;
 const HEALTH_AFTER_THE_END: i32 = -2342;
 /// A player's model as it falls, and as it lies.
 const POSES_OF_THE_DEAD: [u16; 4] = [0, 1, 17, 18];
-/// How far a sound of attenuation 1 carries.
-const EARSHOT: f32 = 1200.0;
-/// How far a player can be from an item, one frame after touching it.
-const PICKING_REACH: f32 = 256.0;
 
 pub fn frame(world: &World, map: &Map) -> Frame {
     let placements: Vec<_> =
@@ -80,7 +74,7 @@ fn ammo(world: &World) -> i32 {
     }
 }
 
-fn carried_flag(world: &World) -> Option<(u16, ItemType)> {
+pub fn carried_flag(world: &World) -> Option<(u16, ItemType)> {
     let carried =
         world.entities.iter().filter(|(_, entity)| entity.carrier != 0 && entity.carrier == world.own_id);
     carried
@@ -115,73 +109,4 @@ fn thing(id: u16, entity: &Entity, world: &World) -> Option<Thing> {
     };
     let holder = if entity.carrier == 0 { entity } else { world.entities.get(&entity.carrier)? };
     Some(Thing { id, item, position: holder.origin.round().as_ivec3() })
-}
-
-pub fn damage(amount: u16, from: Vec3, world: &World) -> Event {
-    Event::Damage { amount, yaw: Direction::of(from - world.position()).whole_yaw() }
-}
-
-pub fn sound(sound: &Sound, world: &World) -> Option<Event> {
-    // One that is the same everywhere must not give its place away.
-    let has_place = sound.attenuation > 0.0 && sound.source != world.own_id;
-    let offset = if has_place { sound.origin - world.position() } else { Vec3::ZERO };
-    let name = world.sounds.get(&sound.number).filter(|&name| name != "misc/null")?;
-    (offset.length() * sound.attenuation < EARSHOT).then(|| Event::Sound {
-        name: name.clone(),
-        distance: offset.length().round() as u32,
-        yaw: Direction::of(offset).whole_yaw(),
-    })
-}
-
-/// The game tells of a pick-up only by a sound from the player. This finds the item that goes with it.
-#[derive(Default)]
-pub struct Pickings {
-    /// Those of the last frame.
-    items: Vec<Lying>,
-    flag: Option<(u16, ItemType)>,
-}
-
-#[derive(Clone, Copy)]
-struct Lying {
-    id: u16,
-    item: ItemType,
-    origin: Vec3,
-    is_there: bool,
-}
-
-impl Pickings {
-    /// Called for each frame, with its sounds.
-    pub fn notice(&mut self, sounds: &[Sound], world: &World, events: &mut Vec<Event>) {
-        if std::mem::replace(&mut self.flag, carried_flag(world)).is_none() {
-            events.extend(self.flag.map(|(id, item)| Event::Picked { item, id }));
-        }
-        let lying = world.entities.iter().filter_map(|(&id, entity)| {
-            Some(Lying {
-                id,
-                item: world.item_type(entity)?,
-                origin: entity.origin,
-                is_there: entity.is_plain_to_see(),
-            })
-        });
-        let before = std::mem::replace(&mut self.items, lying.collect());
-        let is_among = |items: &[Lying], id| items.iter().any(|lying| lying.id == id && lying.is_there);
-        let distance = |lying: &Lying| lying.origin.distance(world.position());
-        let mut picked = Vec::new();
-        for sound in sounds.iter().filter(|sound| sound.source == world.own_id) {
-            let Some(name) = world.sounds.get(&sound.number) else { continue };
-            let likely = before.iter().chain(&self.items).filter(|lying| {
-                lying.item.item().sound == name
-                    && distance(lying) < PICKING_REACH
-                    && !picked.contains(&lying.id)
-            });
-            // Best is one that has just gone. But weapons may stay, and an item may go the moment it is back.
-            let has_just_gone = |id| is_among(&before, id) && !is_among(&self.items, id);
-            if let Some(lying) =
-                likely.min_by_key(|lying| (!has_just_gone(lying.id), distance(lying).to_bits()))
-            {
-                picked.push(lying.id);
-                events.push(Event::Picked { item: lying.item, id: lying.id });
-            }
-        }
-    }
 }

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use super::channel::Channel;
 use super::chat::Chat;
 use super::controls::{Button, Keys, Press};
+use super::hearing::Hearing;
 use super::messages::{self, News};
-use super::perception::{self, Pickings};
+use super::perception;
 use super::shared::Shared;
 use super::wire::Garbled;
 use super::world::World;
@@ -41,6 +42,7 @@ pub enum End {
 pub struct Report {
     has_left_map: bool,
     view: Option<Direction>,
+    damage: Option<u16>,
     events: Vec<Event>,
     frame: Option<Frame>,
     warning: Option<Fault>,
@@ -69,7 +71,7 @@ pub struct Session {
     map: Option<Arc<Map>>,
     world: World,
     chat: Chat,
-    pickings: Pickings,
+    hearing: Hearing,
     /// Stands in for the agent's keys while the player is not alive.
     own_keys: Keys,
     asked_to_join: Option<(Instant, u32)>,
@@ -89,7 +91,7 @@ impl Session {
             map: None,
             world: World::default(),
             chat: Chat::default(),
-            pickings: Pickings::default(),
+            hearing: Hearing::default(),
             own_keys: Keys::default(),
             asked_to_join: None,
             frames_to_confirm: Vec::new(),
@@ -119,18 +121,16 @@ impl Session {
                 News::Frame(number) => self.frames_to_confirm.push(number),
                 News::View(view) => report.view = Some(view),
                 News::Print(text) => self.chat.hear(&text, &self.world, &mut report.events),
-                News::Damage { amount, from } => {
-                    report.events.push(perception::damage(amount, from, &self.world))
-                }
+                News::Damage(amount) => report.damage = Some(amount),
                 News::Sound(sound) => sounds.push(sound),
             }
         }
-        report.events.extend(sounds.iter().filter_map(|sound| perception::sound(sound, &self.world)));
+        report.events.extend(sounds.iter().filter_map(|sound| self.hearing.hear(sound, &self.world)));
         let has_body = self.phase == Phase::Playing && self.world.entities.contains_key(&self.world.own_id);
         match (outcome, &self.map) {
             (Ok(()), Some(map)) if is_frame && has_body => {
                 self.heard_at = now;
-                self.pickings.notice(&sounds, &self.world, &mut report.events);
+                self.hearing.notice_pickings(&sounds, &self.world, &mut report.events);
                 report.frame = Some(perception::frame(&self.world, map));
             }
             (Ok(()), _) => {}
@@ -146,6 +146,10 @@ impl Session {
         shared.controls.view = report.view.unwrap_or(shared.controls.view);
         shared.warnings.extend(report.warning);
         shared.add_events(report.events);
+        if let Some(amount) = report.damage {
+            let yaw = self.hearing.likely_attacker(&self.world).unwrap_or(shared.controls.view).whole_yaw();
+            shared.add_events([Event::Damage { amount, yaw }]);
+        }
         let Some(frame) = report.frame else { return };
 
         let (state, before) = (frame.body.state, shared.senses.state());
@@ -215,7 +219,7 @@ impl Session {
     fn leave_for(&mut self, name: String) {
         self.phase = Phase::Loading { is_awaited: false };
         self.frames_to_confirm.clear();
-        (self.pickings, self.own_keys, self.asked_to_join) = Default::default();
+        (self.hearing, self.own_keys, self.asked_to_join) = Default::default();
         self.map.take_if(|map| map.name != name);
         self.wanted_map = self.map.is_none().then(|| name.clone());
         self.map_name = name;

@@ -43,7 +43,7 @@ impl Shared {
         }
     }
 
-    pub fn add_events(&mut self, new: Vec<Event>) {
+    pub fn add_events(&mut self, new: impl IntoIterator<Item = Event>) {
         let events = &mut self.senses.events;
         events.extend(new);
         if events.len() > MOST_EVENTS {

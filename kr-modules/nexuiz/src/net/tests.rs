@@ -30,9 +30,9 @@ fn print(text: &str) -> Vec<u8> {
     [&[8], text.as_bytes(), &[0]].concat()
 }
 
-/// Models 2 to 4 are a player, health and the door. Sound 1 is that of the health.
+/// Models 2 to 4 are a player, health and the door. The sounds are those of the health and of a gun.
 fn signing_on() -> [Vec<u8>; 3] {
-    let lists = b"\x04\x01title\0maps/test.bsp\0p.zym\0items/g_h25.md3\0*1\0\0misc/mediumhealth.wav\0\0";
+    let lists = b"\x04\x01title\0maps/test.bsp\0p.zym\0items/g_h25.md3\0*1\0\0misc/mediumhealth.wav\0uzi_fire.wav\0\0";
     let map = [&[11][..], &PROTOCOL.to_le_bytes(), lists, &[5, 1, 0, 25, 1]].concat();
     [map, vec![25, 2], b"\x0d\0Me\0\x0d\x01^1A: B\0\x19\x03".to_vec()]
 }
@@ -149,6 +149,19 @@ fn a_sound_that_is_everywhere_hides_its_place_and_a_far_one_is_not_heard() {
         .events;
     let heard = |distance, yaw| Event::Sound { name: "misc/mediumhealth".into(), distance, yaw };
     assert_eq!(events, [heard(0, 0), heard(2000, 90)]);
+}
+
+#[test]
+fn damage_is_blamed_on_the_nearest_recent_shot_or_else_on_what_is_ahead() {
+    let shot = |player: u8, x, y| [&[6, 0, player << 3, 0, 2][..], &floats(&[x, y, 24.0])].concat();
+    let (hit, later) = ([&[19, 3, 4][..], &[0; 12]].concat(), [vec![7], floats(&[3.0])].concat());
+    let mut client = Client::playing();
+    client.shared.controls.obey(Order::TurnTo(Direction::new(10.0, 0.0)));
+    let shots = [shot(1, 1.0, 0.0), shot(2, 0.0, -200.0), shot(3, -300.0, 0.0)].concat();
+    for (after, yaw) in [(shots, 270), (later, 10)] {
+        let events = client.hear(&[&hit[..], &after].concat()).senses.events;
+        assert_eq!(events.last(), Some(&Event::Damage { amount: 7, yaw }));
+    }
 }
 
 #[test]
