@@ -12,7 +12,7 @@ define(`ARRIVE', {
 
 // Comes to rest, makes the place a waypoint, and learns from the leg that led there.
 define(`LOCATE', {
-    when STANDING and query pilot [{ hypot(slide_x, slide_y) < 16 }] and query pilot [{ Place = [x, y, z] }] then {
+    when STANDING and query pilot [{ Place = [x, y, z]; hypot(slide_x, slide_y) < 16 }] then {
         add map [{ Place }],
         when not object map [{ base }] then note map [{ base, Place }],
         when query pilot [{ z < aim[2] - 80 }] then add beliefs [{ fell }],

@@ -51,8 +51,8 @@ define(`LOOK', {
 define(`CHECK_POCKETS', {
     when each sense body [{ body picked Kind Name }] and |=beliefs [{ called(Thing,Kind,Name) }] then
         add beliefs [{ hold(Thing) }],
-    when |=beliefs [{ due(Weapon), weapon(Weapon), not hold(Weapon) }] and sense body [{ body has Weapon }] then
-        add beliefs [{ hold(Weapon) }],
+    when |=beliefs [{ due(Weapon), weapon(Weapon), not hold(Weapon) }] and sense body [{ body has Weapon }]
+    then add beliefs [{ hold(Weapon) }],
     // Short of death, only a capture takes a flag away.
     when |=beliefs [{ hold(flag) }] and not sense body [{ body carrying flag }] then {
         del beliefs [{ hold(flag) }],

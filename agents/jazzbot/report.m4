@@ -29,7 +29,8 @@ define(`REFUSE_UNKNOWN_ITEM', {
 define(`PRINT_MAP_ON_REQUEST', {
     when line io [{ _ }] then {
         next io [{ }],
-        when each waypoint map [{ W, [X, Y, Z], Radius }] then print io [{ map waypoint $W $X $Y $Z $Radius }],
+        when each waypoint map [{ W, [X, Y, Z], Radius }] then
+            print io [{ map waypoint $W $X $Y $Z $Radius }],
         when each linked map [{ A, B, known }] then print io [{ map link $A $B }],
         when each sees map [{ _, [X, Y, Z], wall }] then print io [{ map wall $X $Y $Z }],
         when each object map [{ Thing, [X, Y, Z] }] then print io [{ map object $Thing $X $Y $Z }],

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from server import PATIENCE, GameError, Server, wait_for
+from .server import PATIENCE, GameError, Server, wait_for
 
 FOLDER = Path(__file__).resolve().parents[1]
 NAME = "Jazzbot"

@@ -4,7 +4,7 @@ import itertools
 import math
 from html import escape
 
-from server import Place
+from .server import Place
 
 WIDTH = 1100
 MARGIN = 40

@@ -9,11 +9,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-import command
-from bot import playing
-from judge import Judge, game_settings, spawn_points, spawning_at, weapons_on_map
-from picture import draw
-from server import GameError, running
+from . import command
+from .bot import playing
+from .judge import Judge, game_settings, spawn_points, spawning_at, weapons_on_map
+from .picture import draw
+from .server import GameError, running
 
 Card = TypeVar("Card")
 
@@ -87,7 +87,3 @@ def main() -> int:
             pool.shutdown(cancel_futures=True)
     print(f"{wins} of {options.runs}")
     return 0
-
-
-if __name__ == "__main__":
-    command.run(main)

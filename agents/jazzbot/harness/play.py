@@ -5,11 +5,11 @@ import sys
 import time
 from pathlib import Path
 
-import command
-from bot import playing
-from judge import game_settings, weapons_on_map
-from picture import draw
-from server import GameError, Place, place, running
+from . import command
+from .bot import playing
+from .judge import game_settings, weapons_on_map
+from .picture import draw
+from .server import GameError, Place, place, running
 
 HOW_TO_WATCH = """Jazzbot is on {map}, at {address}, and looks for: {item}
 To watch it (apt install nexuiz):  nexuiz +connect {address}
@@ -44,7 +44,3 @@ def main() -> int:
         print(bot.errors, end="", file=sys.stderr)
     print(f"saved {options.picture}")
     return 0
-
-
-if __name__ == "__main__":
-    command.run(main)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from server import GameError
+from .server import GameError
 
 
 def positive(text: str) -> float:

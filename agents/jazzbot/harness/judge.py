@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from server import Place, Server, place
+from .server import Place, Server, place
 
 # How near its first spawn point a player is at home: about two of its heights.
 HOME_RANGE = 96
