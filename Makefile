@@ -25,8 +25,8 @@ test: build
 	cargo test $(CARGO_FLAGS)
 
 test-outside: build $(GYMNASIUM)
-	tests/need ruby libsqlite3-dev valgrind darkplaces-server nexuiz-data python3-enki2 spin
-	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e -- --ignored
+	tests/need ruby libsqlite3-dev valgrind darkplaces-server nexuiz-data python3-enki2 python3-websockets spin
+	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e --test living -- --ignored
 
 test-all: test test-outside
 

@@ -8,9 +8,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from bodies import bodies
 from loading import RULES, seconds_to_check
 from measure import HERE, REPEATS, Timing, duration, kibibytes, run, seconds_so_far, time_side_by_side
 from programs import programs
+from recording import recording
 from workloads import Jazzyk, churn, churn_clingo, reactive, reactive_clips
 
 AS_LIBRARIES = ("--module", "asp=libjzasp.so", "--module", "rhai=libjzrhai.so")
@@ -110,7 +112,8 @@ def loading(jazzyk: Jazzyk) -> None:
 
 
 SECTIONS: dict[str, Callable[[Jazzyk], None]] = {
-    section.__name__: section for section in (rules, beliefs, courier, start, long_run, loading, programs)
+    section.__name__: section
+    for section in (rules, beliefs, courier, start, long_run, loading, programs, bodies, recording)
 }
 
 if __name__ == "__main__":

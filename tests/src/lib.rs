@@ -42,14 +42,17 @@ pub struct Jazzyk {
 
 impl Default for Jazzyk {
     fn default() -> Jazzyk {
-        let folder = TempDir::new().unwrap();
-        let mut command = Command::new(built().join("jazzyk"));
-        command.current_dir(&folder).env_remove("RUST_BACKTRACE").env_remove("JAZZYK_MODULE_PATH");
-        Jazzyk { folder, command, input: Some(Vec::new()) }
+        Jazzyk::in_folder(TempDir::new().unwrap())
     }
 }
 
 impl Jazzyk {
+    fn in_folder(folder: TempDir) -> Jazzyk {
+        let mut command = Command::new(built().join("jazzyk"));
+        command.current_dir(&folder).env_remove("RUST_BACKTRACE").env_remove("JAZZYK_MODULE_PATH");
+        Jazzyk { folder, command, input: Some(Vec::new()) }
+    }
+
     /// `jazzyk agent.jz`
     pub fn agent(program: impl AsRef<[u8]>) -> Jazzyk {
         Jazzyk::default().file("agent.jz", program).arg("agent.jz")

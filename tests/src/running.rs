@@ -5,11 +5,13 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 use tempfile::TempDir;
+
+use crate::Jazzyk;
 
 /// Long enough that only a hang reaches it, even on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -19,7 +21,9 @@ pub struct Running {
     input: Option<ChildStdin>,
     lines: Receiver<String>,
     seen: String,
-    errors: Option<JoinHandle<String>>,
+    /// Standard error, as it comes.
+    errors: Receiver<Vec<u8>>,
+    said: Vec<u8>,
     folder: Option<TempDir>,
 }
 
@@ -42,17 +46,20 @@ impl Running {
             }
         });
         let mut stderr = child.stderr.take().unwrap();
-        let errors = thread::spawn(move || {
-            let mut bytes = Vec::new();
-            stderr.read_to_end(&mut bytes).unwrap();
-            String::from_utf8_lossy(&bytes).into_owned()
+        let (sender, errors) = channel();
+        thread::spawn(move || {
+            let mut bytes = [0; 4096];
+            while let Ok(size @ 1..) = stderr.read(&mut bytes) {
+                let _ = sender.send(bytes[..size].to_vec());
+            }
         });
         Running {
             child,
             input: stdin,
             lines,
             seen: String::new(),
-            errors: Some(errors),
+            errors,
+            said: Vec::new(),
             folder: Some(folder),
         }
     }
@@ -85,7 +92,7 @@ impl Running {
     pub fn next_line(&mut self) -> String {
         match self.read() {
             Some(line) => line.trim_end_matches('\n').to_owned(),
-            None => panic!("the output ended: {}", self.errors.take().unwrap().join().unwrap()),
+            None => panic!("the output ended: {}", self.all_errors()),
         }
     }
 
@@ -103,11 +110,49 @@ impl Running {
     }
 
     #[track_caller]
-    pub fn wait(mut self) -> Outcome {
+    pub fn wait(self) -> Outcome {
+        self.outcome(None)
+    }
+
+    /// With SIGKILL.
+    pub fn kill(mut self) -> Outcome {
+        self.child.kill().unwrap();
+        self.outcome(Some(137))
+    }
+
+    /// Until standard error so far is as `wanted`.
+    #[track_caller]
+    pub fn await_error(&mut self, wanted: impl Fn(&str) -> bool) {
+        while !wanted(&String::from_utf8_lossy(&self.said)) {
+            match self.errors.recv_timeout(PATIENCE) {
+                Ok(more) => self.said.extend(more),
+                Err(_) => panic!("jazzyk has said only {:?}", String::from_utf8_lossy(&self.said)),
+            }
+        }
+    }
+
+    /// From now on no file that it writes can grow past this size, as on a full disk.
+    pub fn limit_files_to(&self, bytes: u64) {
+        let limit = Rlimit { current: Some(bytes), maximum: Some(bytes) };
+        prlimit(Some(Pid::from_child(&self.child)), Resource::Fsize, limit).unwrap();
+    }
+
+    fn all_errors(&mut self) -> String {
+        self.said.extend(self.errors.iter().flatten());
+        String::from_utf8_lossy(&self.said).into_owned()
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.as_ref().unwrap().path()
+    }
+
+    #[track_caller]
+    fn outcome(mut self, if_killed: Option<i32>) -> Outcome {
         while self.read().is_some() {}
         let status = self.child.wait().unwrap();
-        let stderr = self.errors.take().unwrap().join().unwrap();
-        let status = status.code().unwrap_or_else(|| panic!("jazzyk died of {status}: {stderr}"));
+        let stderr = self.all_errors();
+        let status =
+            status.code().or(if_killed).unwrap_or_else(|| panic!("jazzyk died of {status}: {stderr}"));
         Outcome {
             status,
             stdout: std::mem::take(&mut self.seen),
@@ -133,6 +178,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Another call, in the same folder.
+    pub fn then(self) -> Jazzyk {
+        Jazzyk::in_folder(self.folder)
+    }
+
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }

@@ -107,6 +107,14 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
 }
 
 impl Start {
+    /// Whether it says anything but the file and the libraries.
+    pub fn shapes_the_run(&self) -> bool {
+        let LoadOptions { definitions, overrides, .. } = self.check.options();
+        let has_files = self.record.is_some() || self.resume.is_some();
+        let has_pace = self.seed.is_some() || self.literal || self.rate.is_some() || self.keep_going;
+        has_files || has_pace || !definitions.is_empty() || !overrides.is_empty()
+    }
+
     /// `None` after an error has been shown.
     pub fn prepare(
         &self,

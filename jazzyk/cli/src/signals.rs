@@ -3,17 +3,28 @@
 use std::io;
 use std::sync::OnceLock;
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 static STOPPER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+static PAUSER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 static STATUS: OnceLock<i32> = OnceLock::new();
 
 /// Until there is a run to stop, a signal ends the process at once.
 pub fn listen() -> io::Result<()> {
-    let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(is_heeded(SIGHUP).then_some(SIGHUP)))?;
+    let mut signals =
+        Signals::new([SIGINT, SIGTERM, SIGXFSZ].into_iter().chain(is_heeded(SIGHUP).then_some(SIGHUP)))?;
     std::thread::Builder::new().name("signals".to_owned()).spawn(move || {
         for signal in signals.forever() {
+            match (signal, PAUSER.get()) {
+                // The write that passed a quota fails, and that is reported like a full disk.
+                (SIGXFSZ, _) => continue,
+                (SIGINT, Some(pause)) => {
+                    pause();
+                    continue;
+                }
+                _ => {}
+            }
             let status = *STATUS.get_or_init(|| 128 + signal);
             match STOPPER.get() {
                 Some(stop) => stop(),
@@ -27,6 +38,11 @@ pub fn listen() -> io::Result<()> {
 
 pub fn direct_to(stop: impl Fn() + Send + Sync + 'static) {
     STOPPER.get_or_init(|| Box::new(stop));
+}
+
+/// From now on Ctrl-C ends nothing.
+pub fn direct_interrupts_to(pause: impl Fn() + Send + Sync + 'static) {
+    PAUSER.get_or_init(|| Box::new(pause));
 }
 
 /// The shell's status for the first signal, if one has come.

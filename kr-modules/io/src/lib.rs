@@ -97,7 +97,7 @@ impl Module for Io {
         let is_replaying = call.host().is_replaying();
         if is_replaying {
             // An earlier replay in this process may have left some.
-            unread().replace(&[]);
+            unread(true).replace(&[]);
         }
         Ok(Io {
             configuration: *configuration,
@@ -113,7 +113,7 @@ impl Module for Io {
     fn receive(&mut self, call: &mut Call<'_>) -> Result<()> {
         let mut lines = Vec::new();
         if self.configuration.reads_input {
-            let wanted = unread().room();
+            let wanted = unread(self.host.is_replaying()).room();
             lines = stdin::read_lines(wanted, self.configuration.max_line).map_err(unreadable)?;
         }
         if !lines.is_empty() || self.on_terminal != self.found_terminal {
@@ -129,7 +129,7 @@ impl Module for Io {
         }
         if self.configuration.reads_input {
             self.starved = false;
-            unread().begin_step(lines);
+            unread(self.host.is_replaying()).begin_step(lines);
         }
         Ok(())
     }
@@ -141,7 +141,7 @@ impl Module for Io {
             }
             return Ok(());
         };
-        let mut lines = unread();
+        let mut lines = unread(self.host.is_replaying());
         match lines.oldest() {
             None => self.starved = true,
             Some(Line::TooLong) => {
@@ -171,7 +171,7 @@ impl Module for Io {
                 call.host().print(*stream, template.fill(arguments, &mut self.text))
             }
             Operation::Next(pattern) => {
-                let mut lines = unread();
+                let mut lines = unread(self.host.is_replaying());
                 let matches = match lines.oldest() {
                     Some(Line::Text { value, .. }) => Matcher::new(arguments).matches(pattern, value),
                     _ => pattern.form == Form::Any,
@@ -198,7 +198,7 @@ impl Module for Io {
         let stored = Stored::read(snapshot)?;
         self.on_terminal = stored.on_terminal;
         if self.configuration.reads_input {
-            unread().replace(stored.lines);
+            unread(self.host.is_replaying()).replace(stored.lines);
         }
         Ok(())
     }
@@ -215,7 +215,11 @@ impl Module for Io {
 impl Io {
     /// The lines are no part of an instance that only prints.
     fn with_unread<T>(&self, look: impl FnOnce(&[u8]) -> T) -> T {
-        if self.configuration.reads_input { look(unread().remaining()) } else { look(&[]) }
+        if self.configuration.reads_input {
+            look(unread(self.host.is_replaying()).remaining())
+        } else {
+            look(&[])
+        }
     }
 }
 

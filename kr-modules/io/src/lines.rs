@@ -25,10 +25,11 @@ pub struct Unread {
     given_up: bool,
 }
 
-pub fn unread() -> MutexGuard<'static, Unread> {
-    static UNREAD: Mutex<Unread> =
-        Mutex::new(Unread { bytes: VecDeque::new(), oldest: None, given_up: false });
-    UNREAD.lock().unwrap_or_else(PoisonError::into_inner)
+/// A debugger has a replay beside the live run, with lines of its own.
+pub fn unread(in_replay: bool) -> MutexGuard<'static, Unread> {
+    static UNREAD: [Mutex<Unread>; 2] =
+        [const { Mutex::new(Unread { bytes: VecDeque::new(), oldest: None, given_up: false }) }; 2];
+    UNREAD[usize::from(in_replay)].lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Line {

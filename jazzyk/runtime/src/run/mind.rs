@@ -230,13 +230,12 @@ impl Core {
     fn carry_over(&mut self, index: usize, start: &[u8], now: &[u8]) -> Result<(), Fault> {
         let loaded = Arc::clone(&self.loaded);
         let module = &loaded.program.modules[index];
-        if self.fetch(index, Event::Snapshot)? == start {
-            return self.restore(index, now);
-        }
         if !module.configuration.module().can_rebase {
-            let message =
-                format!("`{}` keeps its state, so the edit of how it starts has no effect", module.name);
-            self.shared.report(&Diagnostic::warning(module.span, message));
+            if self.fetch(index, Event::Snapshot)? != start {
+                let message =
+                    format!("`{}` keeps its state, so the edit of how it starts has no effect", module.name);
+                self.shared.report(&Diagnostic::warning(module.span, message));
+            }
             return self.restore(index, now);
         }
         self.stepper.forget(index);
