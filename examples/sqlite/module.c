@@ -204,6 +204,14 @@ static bool answer(jz_call *call, sqlite3_stmt *row, const formula *read, const 
 static bool run(jz_call *call, instance *self, const formula *read, size_t number, const jz_value *const *arguments,
                 jz_value *values) {
     const statement *part = &read->statements[number];
+    /* A debugger or an edit may bring formulas after `initialize`. */
+    size_t needed = read->first_number + read->statement_count;
+    if (needed > self->compiled_count) {
+        sqlite3_stmt **grown = realloc(self->compiled, needed * sizeof *grown);
+        if (!grown) return jz_out_of_memory(call);
+        while (self->compiled_count < needed) grown[self->compiled_count++] = NULL;
+        self->compiled = grown;
+    }
     sqlite3_stmt **slot = &self->compiled[read->first_number + number];
     if (!*slot && sqlite3_prepare_v2(self->database, read->sql + part->start, (int)(part->end - part->start), slot,
                                      NULL) != SQLITE_OK)

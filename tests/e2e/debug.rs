@@ -63,7 +63,7 @@ fn a_session_reads_well() {
 #[test]
 fn mistakes_are_explained_and_the_session_goes_on() {
     let commands = "why; stpe; step x; why not; break 1; break 99; break lost.jz:3; delete 4; show c; ask |=b [{ p( }]; \
-                    ask |=c [{ p }]; ask add b [{ p }]; ask true then skip; ask now clock [{ T }]; step; ask true";
+                    ask |=c [{ p }]; ask add b [{ p }]; ask true then skip; ask query urbi [{ 1 }]; step; ask true";
     let outcome = debug(GATHERER, commands);
     assert_eq!(replies(&outcome).last().unwrap(), "yes");
     insta::assert_snapshot!(outcome.stderr);

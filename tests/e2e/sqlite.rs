@@ -21,7 +21,7 @@ impl Example {
         let mut make = Command::new("make");
         make.arg("test").current_dir(&folder).env_remove("MAKEFLAGS").env("JAZZYK", built().join("jazzyk"));
         let output = succeed(make.env("JAZZYK_INCLUDE", root().join("jazzyk/sdk/include")));
-        assert!(output.contains("5 passed, 0 failed") && !output.contains("warning"), "{output}");
+        assert!(output.contains("6 passed, 0 failed") && !output.contains("warning"), "{output}");
         Example(folder)
     }
 

@@ -81,6 +81,7 @@ impl Command {
             "ask" | "a" => Err(wrong("a query, such as |=beliefs [{ at(X) }]")),
             "show" => Ok(Command::Show(is_given.then(|| rest.to_owned()))),
             "why" | "w" => match first_word(rest) {
+                ("not", "") => Err(Error::new("`why not` needs a line, as 12 or agent.jz:12")),
                 ("not", rest) => line(rest).map(Command::WhyNot),
                 _ => is_given.then(|| line(rest)).transpose().map(Command::Why),
             },

@@ -41,20 +41,26 @@ fn with(assignments: &str) -> String {
 /// The guards and bindings behind each of `deeds` that ran, in the `order` in which they first did.
 pub fn why(loaded: &Loaded, deeds: &[Span], verdicts: &[Verdict], order: &[Span]) -> Vec<String> {
     let verdicts: HashMap<_, _> = deeds.iter().zip(verdicts).collect();
-    let mut texts = HashMap::new();
+    let mut reasons = HashMap::new();
     loaded.program.each_deed(|deed| {
         if let Some(Verdict::Ran(runs)) = verdicts.get(&deed.span) {
-            let mut lines: Vec<_> =
-                runs.iter().take(MOST).map(|bindings| one_run(loaded, deed, bindings)).collect();
-            lines.extend((runs.len() > MOST).then(|| format!("  and {} more times", runs.len() - MOST)));
-            texts.insert(deed.span, lines.join("\n"));
+            let mut each: Vec<_> =
+                runs.iter().take(MOST).map(|bindings| guards(loaded, deed, bindings)).collect();
+            each.extend((runs.len() > MOST).then(|| format!("\n  {} more times", runs.len() - MOST)));
+            reasons.insert(deed.span, each.join("\n  and again:"));
         }
     });
-    order.iter().filter_map(|span| texts.remove(span)).collect()
+    let told: Vec<_> = order.iter().filter_map(|&span| Some((span, reasons.remove(&span)?))).collect();
+    // Updates in a row that share their guards are told together.
+    let tell = |group: &[(Span, String)]| {
+        group.iter().map(|(span, _)| placed(loaded, *span)).collect::<Vec<_>>().join("\n") + &group[0].1
+    };
+    told.chunk_by(|one, next| one.1 == next.1).map(tell).collect()
 }
 
-fn one_run(loaded: &Loaded, deed: &Deed<'_, '_>, bindings: &[Value]) -> String {
-    let (mut text, mut values) = (placed(loaded, deed.span), bindings.iter());
+/// Each on lines of its own, after a line end.
+fn guards(loaded: &Loaded, deed: &Deed<'_, '_>, bindings: &[Value]) -> String {
+    let (mut text, mut values) = (String::new(), bindings.iter());
     let rules: Vec<_> = deed.conditions().collect();
     for (index, rule) in rules.iter().enumerate() {
         let bound = assignments(rule.variables().into_iter().zip(&mut values));
@@ -66,7 +72,7 @@ fn one_run(loaded: &Loaded, deed: &Deed<'_, '_>, bindings: &[Value]) -> String {
         }
     }
     if rules.is_empty() {
-        text += "\n  has no guard";
+        text += "\n  under no guard";
     }
     text
 }

@@ -18,7 +18,7 @@ use super::trace::Line;
 use super::{Aids, Core, Ending, Mind, Running, Tape, unplaced};
 use crate::checkpoint::Scribe;
 use crate::control::{Chore, lock};
-use crate::tape::{Next, Part};
+use crate::tape::{Next, Part, Player};
 use crate::{Checkpoints, Edits};
 
 impl Core {
@@ -97,14 +97,11 @@ impl Core {
         let mut calls = self.calls();
         let (shared, module) = (calls.shared, &calls.program.modules[index]);
         let part = Part::Initialize(module.name.clone());
-        let mut is_judged = true;
-        if let Some(player) = calls.player() {
-            is_judged = player.begin(&part).map_err(|error| shared.fail(unplaced(&error)))?;
-            if !is_judged && player.knows(&module.name) {
-                let error =
-                    Diagnostic::error(Place::Nowhere, "the recording is cut off before its first step");
-                return Err(shared.fail(error));
-            }
+        let is_judged = calls.read_tape(|player| player.begin(&part))?.unwrap_or(true);
+        if !is_judged && calls.player().is_some_and(|player| player.knows(&module.name)) {
+            calls.stop_tape();
+            let error = Diagnostic::error(Place::Nowhere, "the recording is cut off before its first step");
+            return Err(shared.fail(error));
         }
         calls.begin_scene();
         shared.control.is_muted.store(mind.is_some(), Relaxed);
@@ -218,10 +215,12 @@ impl Core {
     pub(super) fn end_tape(&mut self, ending: &Ending) {
         let mut calls = self.calls();
         let ending = if calls.shared.control.was_stopped() { Ending::Stopped } else { ending.clone() };
-        if let Some(player) = calls.player() {
+        if calls.player().is_some() {
             // A replay that stopped early has not done what `finalize` would report.
-            if !matches!(player.next(), Ok(Next::End(_))) {
-                return;
+            match calls.read_tape(Player::next) {
+                Ok(Some(Next::End(_))) => {}
+                Ok(Some(Next::Cut)) => return calls.warn_of_cut(),
+                _ => return calls.stop_tape(),
             }
             calls.begin_scene();
             for module in 0..calls.program.modules.len() {
@@ -244,7 +243,11 @@ impl Core {
         let Some(Running { instance, is_ready }) = lock(&shared.running)[index].clone() else { return };
         let part = Part::Finalize(module.name.clone());
         // A replay does no more than its recording shows.
-        let is_due = calls.player().is_none_or(|player| player.begin(&part).unwrap_or(false));
+        let is_recorded = calls.read_tape(|player| player.begin(&part)).unwrap_or(None);
+        if is_recorded == Some(false) && calls.player().is_some_and(|player| player.knows(&module.name)) {
+            calls.warn_of_cut();
+        }
+        let is_due = calls.player().is_none() || is_recorded == Some(true);
         let mut has_failed = false;
         calls.begin_scene();
         for notification in module.on_finalize.chunks(1).filter(|_| is_ready && is_due) {

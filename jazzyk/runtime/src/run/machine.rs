@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::{io, thread};
 
 use corosensei::stack::DefaultStack;
-use jazzyk_engine::{Event, Script, Verdict};
+use jazzyk_engine::{Declared, Event, Script, Verdict};
 use jazzyk_sdk::host;
 use jazzyk_sdk::{Value, Waiting};
 use jazzyk_syntax::{Diagnostic, Place, Span};
@@ -19,7 +19,7 @@ use super::steps::{status_of, take_any_step};
 use super::{Core, Ending, Mind, RunOptions, Shared, Tape, unplaced};
 use crate::control::{Chore, lock};
 use crate::load::load_again;
-use crate::tape::Bookmark;
+use crate::tape::{Bookmark, Class};
 use crate::watchdog::{Sighting, TICK};
 use crate::{Console, LoadOptions, Loaded, Registry, Stopper};
 
@@ -242,6 +242,18 @@ impl Machine {
     ) -> Result<(), Fault> {
         let running = &self.core.loaded;
         let next = load_again(&running.input(), options, registry, console, Some(running)).0.ok_or(Fault)?;
+        let is_harmless = |module: &&Declared| {
+            let about = module.configuration.module();
+            let is_known = running.program.modules.iter().any(|known| known.name == module.name);
+            is_known || !about.is_body && Class::of(about) != Class::LeftOut
+        };
+        // It would start a program or open a connection.
+        if let Some(module) = next.program.modules.iter().find(|module| !is_harmless(module)) {
+            let error =
+                Diagnostic::error(module.span, format!("the program has no module `{}`", module.name));
+            console.report(&next.source, &error);
+            return Err(Fault);
+        }
         self.call(|core| core.hand_over(Arc::new(next)))
     }
 

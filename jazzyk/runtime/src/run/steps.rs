@@ -8,10 +8,10 @@ use jazzyk_engine::{Script, Stepper, Stop};
 use jazzyk_sdk::host::Event;
 use jazzyk_syntax::Diagnostic;
 
+use super::Ending;
 use super::calls::{Calls, Fault, Phase, Subject};
 use super::trace::Line;
-use super::{Ending, unplaced};
-use crate::tape::{Next, Part};
+use crate::tape::{Next, Part, Player};
 
 /// It continues with whether the agent may rest.
 pub(super) type Progress = Result<ControlFlow<Ending, bool>, Fault>;
@@ -25,10 +25,20 @@ pub(super) fn take_any_step(
     let shared = calls.shared;
     let mut recorded = None;
     if let Some(player) = calls.player() {
-        match player.next().map_err(|error| shared.fail(unplaced(&error)))? {
-            Next::Step => recorded = player.picks().map(|picks| Script::new(picks.iter().copied())),
-            Next::End(ending) => return Ok(Break(ending)),
-            Next::Cut => return Ok(Break(Ending::Cut { steps: shared.step.load(Relaxed) })),
+        // A debugger goes back to steps that were sound.
+        player.is_stopped = false;
+        match calls.read_tape(Player::next)? {
+            Some(Next::Step) => {
+                recorded = calls
+                    .player()
+                    .and_then(|player| player.picks())
+                    .map(|picks| Script::new(picks.iter().copied()))
+            }
+            Some(Next::End(ending)) => return Ok(Break(ending)),
+            Some(Next::Cut) | None => {
+                calls.stop_tape();
+                return Ok(Break(Ending::Cut { steps: shared.step.load(Relaxed) }));
+            }
         }
     }
     calls.begin_scene();

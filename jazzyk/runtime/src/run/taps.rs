@@ -155,6 +155,27 @@ impl Calls<'_> {
         if let Direction::Recording(recorder) = &mut self.deck()?.direction { Some(recorder) } else { None }
     }
 
+    /// `None` unless this is a replay that still follows its recording.
+    pub fn read_tape<T>(
+        &mut self,
+        read: impl FnOnce(&mut Player) -> jazzyk_sdk::Result<T>,
+    ) -> Result<Option<T>, Fault> {
+        self.player().filter(|player| !player.is_stopped).map(read).transpose().map_err(|error| {
+            self.stop_tape();
+            self.shared.fail(unplaced(&error))
+        })
+    }
+
+    pub fn stop_tape(&mut self) {
+        self.player().into_iter().for_each(|player| player.is_stopped = true);
+    }
+
+    pub fn warn_of_cut(&mut self) {
+        self.stop_tape();
+        self.shared
+            .report(&Diagnostic::warning(Place::Nowhere, "the recording is cut off after its last step"));
+    }
+
     pub fn host_of(&mut self, module: usize) -> Host {
         let (control, nesting) = (Arc::clone(&self.shared.control), self.shared.limits.syntax.nesting);
         let is_tracing = self.shared.options.trace.is_some();
@@ -204,7 +225,8 @@ impl Calls<'_> {
                 })
             }
             Direction::Playing(player) if player.digest() == digest || matches!(part, Part::End(_)) => Ok(()),
-            Direction::Playing(_) => {
+            Direction::Playing(player) => {
+                player.is_stopped = true;
                 let place = match part {
                     Part::Initialize(module) => format!("as `{module}` is initialized"),
                     Part::Finalize(module) => format!("as `{module}` is finalized"),

@@ -24,6 +24,8 @@ pub(crate) struct Player {
     /// Scenes of `initialize` or `finalize` that are yet to be played. An edited program may have its modules in
     /// another order.
     pending: Vec<Scene>,
+    /// The replay has left the recording, and whatever was wrong has been said.
+    pub is_stopped: bool,
 }
 
 pub(crate) enum Next {
@@ -41,6 +43,7 @@ impl Player {
             classes: recording.classes.clone(),
             scene: Scene::default(),
             pending: Vec::new(),
+            is_stopped: false,
         };
         player.go_to(recording.first_scene)?;
         Ok(player)
