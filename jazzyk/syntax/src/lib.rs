@@ -19,5 +19,5 @@ pub use diagnostic::{Diagnostic, Place, Severity, closest};
 pub use expand::{Environment, expand, expand_with_appendices};
 pub use file::File;
 pub use limits::Limits;
-pub use parse::{parse, parse_query};
+pub use parse::{parse, parse_query, suite};
 pub use source::{Position, Source, Span};

@@ -66,7 +66,9 @@ impl<'a> Builder<'a> {
     }
 
     pub fn name(&self, index: usize) -> Name {
-        Name { text: self.text(index).to_owned(), span: self.tokens[index].span }
+        // A test's operators, such as `did act`, have several words.
+        let words: Vec<_> = self.text(index).split_whitespace().collect();
+        Name { text: words.join(" "), span: self.tokens[index].span }
     }
 
     pub fn variable(&mut self, index: usize) -> Name {

@@ -7,6 +7,7 @@ mod keywords;
 mod layout;
 mod lexer;
 mod outline;
+pub mod suite;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all)]
@@ -32,24 +33,21 @@ use crate::{Diagnostic, Limits, Place, Source, Span};
 /// - After an error in expansion, or a formula or comment that never ends, the program is empty.
 pub fn parse(source: &Source, limits: Limits) -> (Program, Vec<Diagnostic>) {
     let mut report = Report::default();
-    let mut program = Program::default();
-    if !source.failed
-        && let Some(mut tokens) = lexer::tokens(&source.text, source.program(), &mut report)
-    {
-        keywords::mark(&source.text, &mut tokens);
-        let mut headers_are_whole = true;
-        for tokens in headers::take(&source.text, &mut tokens, &mut report) {
-            match parse_header(source, &tokens, &mut report) {
-                Some(Header::Declaration(declaration)) => program.declarations.push(declaration),
-                Some(Header::Notification(notification)) => program.notifications.push(notification),
-                None => headers_are_whole = false,
-            }
+    let tokens =
+        if source.failed { None } else { lexer::tokens(&source.text, source.program(), &mut report) };
+    let tokens = tokens.unwrap_or_default();
+    let is_test = |&index: &usize| {
+        suite::starts_test(&source.text, &tokens, index) && &source.text[tokens[index].span.range()] == "test"
+    };
+    let program = match (0..tokens.len()).find(is_test) {
+        None => parse_program(source, tokens, limits, &mut report),
+        Some(index) => {
+            let error =
+                Diagnostic::error(tokens[index].span, "this is a test, which is no part of a program");
+            report.add(error.with_help("tests stand in a file NAME.test.jz, which `jazzyk test` runs"));
+            Program::default()
         }
-        program.mst = parse_mst(source, tokens, limits, &mut report);
-        if !headers_are_whole {
-            program = Program { declarations: program.declarations, ..Program::default() };
-        }
-    }
+    };
     (program, once_each(source, report.finish()))
 }
 
@@ -57,27 +55,58 @@ pub fn parse(source: &Source, limits: Limits) -> (Program, Vec<Diagnostic>) {
 pub fn parse_query(source: &Source, part: Span, limits: Limits) -> (Option<Query>, Vec<Diagnostic>) {
     let mut report = Report::default();
     let tokens = if source.failed { None } else { lexer::tokens(&source.text, part, &mut report) };
-    let query = tokens.and_then(|mut tokens| {
-        // As the guard of a rule, so that its mistakes are explained as they are there.
-        let unwritten = |kind, at| Token { kind, span: Span { start: at, end: at } };
-        tokens.insert(0, unwritten(Kind::When, part.start));
-        tokens.extend([unwritten(Kind::Then, part.end), unwritten(Kind::Skip, part.end)]);
-        keywords::mark(&source.text, &mut tokens);
-        let last = tokens.len() - 2;
-        let is_foreign = |token: &&Token| matches!(token.kind, Kind::When | Kind::Each | Kind::Then);
-        if let Some(word) = tokens[1..last].iter().find(is_foreign) {
-            report.add(Diagnostic::error(word.span, "only a query is wanted here, not a rule"));
-            return None;
-        }
-        match parse_mst(source, tokens, limits, &mut report)? {
-            Mst::When { mut arms, .. } if report.errors() == 0 => Some(arms.remove(0).query),
-            _ => None,
-        }
-    });
-    if query.is_none() && report.errors() == 0 && !source.failed {
-        report.add(Diagnostic::error(part, "this is not a query"));
-    }
+    let query = tokens.and_then(|tokens| query_of(source, tokens, part, limits, &mut report));
+    let query = query.filter(|_| report.errors() == 0);
     (query, once_each(source, report.finish()))
+}
+
+fn parse_program(source: &Source, mut tokens: Vec<Token>, limits: Limits, report: &mut Report) -> Program {
+    let mut program = Program::default();
+    keywords::mark(&source.text, &mut tokens);
+    let mut headers_are_whole = true;
+    for tokens in headers::take(&source.text, &mut tokens, report) {
+        match parse_header(source, &tokens, report) {
+            Some(Header::Declaration(declaration)) => program.declarations.push(declaration),
+            Some(Header::Notification(notification)) => program.notifications.push(notification),
+            None => headers_are_whole = false,
+        }
+    }
+    program.mst = parse_mst(source, tokens, limits, report);
+    if headers_are_whole {
+        program
+    } else {
+        Program { declarations: program.declarations, ..Program::default() }
+    }
+}
+
+/// `None` after an error.
+fn query_of(
+    source: &Source,
+    mut tokens: Vec<Token>,
+    part: Span,
+    limits: Limits,
+    report: &mut Report,
+) -> Option<Query> {
+    let errors = report.errors();
+    // As the guard of a rule, so that its mistakes are explained as they are there.
+    let unwritten = |kind, at| Token { kind, span: Span { start: at, end: at } };
+    tokens.insert(0, unwritten(Kind::When, part.start));
+    tokens.extend([unwritten(Kind::Then, part.end), unwritten(Kind::Skip, part.end)]);
+    keywords::mark(&source.text, &mut tokens);
+    let last = tokens.len() - 2;
+    let is_foreign = |token: &&Token| matches!(token.kind, Kind::When | Kind::Each | Kind::Then);
+    if let Some(word) = tokens[1..last].iter().find(is_foreign) {
+        report.add(Diagnostic::error(word.span, "only a query is wanted here, not a rule"));
+        return None;
+    }
+    match parse_mst(source, tokens, limits, report) {
+        _ if report.errors() > errors => None,
+        Some(Mst::When { mut arms, .. }) => Some(arms.remove(0).query),
+        _ => {
+            report.add(Diagnostic::error(part, "this is not a query"));
+            None
+        }
+    }
 }
 
 fn parse_header(source: &Source, tokens: &[Token], report: &mut Report) -> Option<Header> {
