@@ -23,7 +23,7 @@ impl Default for Limits {
 
 impl Limits {
     /// Enough for the deepest program, with the deepest value at its bottom. Unused stack is never touched.
-    pub(crate) fn stack_bytes(&self) -> usize {
+    pub fn stack_bytes(&self) -> usize {
         self.syntax.nesting.saturating_mul(2 * (16 << 10)).saturating_add(16 << 20)
     }
 }

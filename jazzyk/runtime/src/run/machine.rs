@@ -155,8 +155,21 @@ impl Machine {
 
     /// Up to `wanted` answers to an aside that is a query.
     pub fn answers(&mut self, aside: usize, wanted: usize) -> Result<Vec<Vec<Value>>, Fault> {
+        self.answers_overheard(aside, wanted, None)
+    }
+
+    /// As [`Machine::answers`], with a listener to each call that it asks.
+    pub fn answers_overheard(
+        &mut self,
+        aside: usize,
+        wanted: usize,
+        listener: Option<&mut dyn FnMut(&Event<'_>)>,
+    ) -> Result<Vec<Vec<Value>>, Fault> {
         self.call(|core| {
             let (mut calls, stepper) = core.split();
+            if let Some(listener) = listener {
+                calls.listen(listener);
+            }
             let answers = stepper.answers(calls.program, aside, wanted, &mut calls);
             answers.map_err(|stop| status_of(&calls, stop).err().unwrap_or(Fault))
         })
