@@ -92,6 +92,13 @@ pub struct Libraries {
 pub struct Program {
     /// The program, or `-` for standard input
     file: PathBuf,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// How a program is read.
+#[derive(Args)]
+pub struct Reading {
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME=TEXT", value_parser = definition)]
     definitions: Vec<(String, String)>,
@@ -166,6 +173,12 @@ impl Program {
     }
 
     pub fn options(&self) -> LoadOptions {
+        self.reading.options()
+    }
+}
+
+impl Reading {
+    pub fn options(&self) -> LoadOptions {
         let (flags, default) = (&self.limits, Limits::default());
         let syntax = jazzyk_syntax::Limits {
             source_bytes: flags
@@ -220,7 +233,7 @@ fn library(text: &str) -> Result<(String, PathBuf), &'static str> {
     Ok((name.to_owned(), path.into()))
 }
 
-fn setting(text: &str) -> Result<Override, &'static str> {
+pub fn setting(text: &str) -> Result<Override, &'static str> {
     let parts = text.split_once('=').and_then(|(name, value)| Some((name.split_once('.')?, value)));
     let ((module, key), value) =
         parts.ok_or("expected MODULE.KEY=VALUE, such as body.address=127.0.0.1:4000")?;
