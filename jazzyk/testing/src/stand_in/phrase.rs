@@ -159,10 +159,16 @@ impl Phrase {
         Phrase { words, value: self.value.as_ref().map(|word| word.filled(arguments)) }
     }
 
+    /// A lone `_`.
+    fn is_anything(&self) -> bool {
+        self.words == [Word::Any] && self.value.is_none()
+    }
+
     /// Word for word.
     pub fn matches(&self, other: &Phrase, bindings: &mut Bindings) -> bool {
-        all_match(&self.words, &other.words, bindings)
-            && all_match(self.value.as_slice(), other.value.as_slice(), bindings)
+        self.is_anything()
+            || all_match(&self.words, &other.words, bindings)
+                && all_match(self.value.as_slice(), other.value.as_slice(), bindings)
     }
 
     /// As a query. It may leave out a percept's last words, and `touch.val` asks for a value that is true.
@@ -179,7 +185,7 @@ impl Phrase {
 
     /// Whether it starts the percept, and leaves out only values.
     pub fn selects(&self, percept: &Phrase, bindings: &mut Bindings) -> bool {
-        if self.value.is_some() {
+        if self.value.is_some() || self.is_anything() {
             return self.matches(percept, bindings);
         }
         percept.words.split_at_checked(self.words.len()).is_some_and(|(start, rest)| {
