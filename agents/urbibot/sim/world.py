@@ -7,6 +7,8 @@ import sys
 
 from . import options
 
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
 
 def main() -> None:
     parser = options.world_parser(__doc__)
@@ -33,8 +35,10 @@ def main() -> None:
     def stop(*_: object) -> None:
         server.is_stopping = True
 
-    signal.signal(signal.SIGINT, stop)
-    signal.signal(signal.SIGTERM, stop)
+    for number in STOP_SIGNALS:
+        signal.signal(number, stop)
     print(f"listening on {server.address}", flush=True)
     server.serve(None if given.lockstep else given.speed or 1, given.once)
+    # Where output is unbuffered, a signal in the middle of a long write would cut the verdict short.
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     print(arena.report.to_json() if given.json else arena.report, flush=True)
