@@ -19,20 +19,21 @@ use crate::terminal::{Shown, remark};
 
 const REFUTED: i32 = 1;
 const UNDECIDED: i32 = 3;
-const STATUSES: &str = "Status: 0 if all claims hold and no run fails; 1 for a counterexample; 2 for a wrong \
-                        call or an agent that cannot be verified; 3 if a limit was reached first.";
+const AFTER_HELP: &str = "A QUERY is written as after `when`: --always 'query memory [{ trips < 9 }]'\n\n\
+                          Status: 0 if all claims hold and no run fails; 1 for a counterexample; 2 for a wrong \
+                          call or an agent that cannot be verified; 3 if a limit was reached first.";
 
 #[derive(Args)]
-#[command(after_help = STATUSES)]
+#[command(after_help = AFTER_HELP)]
 pub struct Verify {
     /// Claim that QUERY is true in every state
-    #[arg(long, value_name = "QUERY")]
+    #[arg(long, value_name = "QUERY", value_parser = query)]
     always: Vec<String>,
     /// Claim that every fair run reaches a state in which QUERY is true
-    #[arg(long, value_name = "QUERY")]
+    #[arg(long, value_name = "QUERY", value_parser = query)]
     eventually: Vec<String>,
     /// Claim that in every fair run, whenever the first QUERY is true, the second is true then or later
-    #[arg(long, value_names = ["QUERY", "QUERY"], num_args = 2)]
+    #[arg(long, value_names = ["QUERY", "QUERY"], num_args = 2, value_parser = query)]
     leads_to: Vec<String>,
     /// Record a counterexample in FILE [default: NAME.counterexample.jzr, in the current folder]
     #[arg(long, value_name = "FILE")]
@@ -50,6 +51,11 @@ pub struct Verify {
     #[arg(long, help_heading = "Limits", value_name = "MIB", default_value = "2048")]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     max_memory: u32,
+}
+
+fn query(text: &str) -> Result<String, &'static str> {
+    let expected = "expected a query, such as 'query memory [{ trips < 9 }]'";
+    if text.trim().is_empty() { Err(expected) } else { Ok(text.to_owned()) }
 }
 
 impl Verify {

@@ -1,6 +1,8 @@
 //! What cannot be verified gets a located error, and no verdict.
 
-use jazzyk_tests::Jazzyk;
+use std::process::Command;
+
+use jazzyk_tests::{Jazzyk, root};
 
 use super::{on_rhai, verify};
 
@@ -59,5 +61,29 @@ fn a_wrong_claim_is_no_counterexample() {
     is_refused(verify(&program, &["--eventually", "n == 0"]), &["<--eventually>:1:", "[{"]);
     is_refused(verify(&program, &["--always", "|=m [{ k > 0 }]"]), &["<--always>:1:8"]);
     is_refused(verify(&program, &["--always", "|=m [{ 4 / n > 0 }]"]), &["<--always>:1:", "in 2 steps"]);
+    is_refused(verify(&program, &["--always", " "]), &["--always", "expected a query"]);
     is_refused(verify(&program, &["--leads-to", "true"]), &["--leads-to"]);
+}
+
+/// With the module of `forgetful.c`, which has these flags.
+fn with_forgetful(flags: &str, program: &str, arguments: &[&str]) -> Jazzyk {
+    let jazzyk = verify(program, arguments).args("--module tally=libtally.so");
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "-fPIC", &format!("-DFLAGS={flags}"), "-I"]).arg(root().join("jazzyk/sdk/include"));
+    cc.arg(root().join("tests/e2e/verify/forgetful.c")).arg("-o").arg(jazzyk.folder().join("libtally.so"));
+    assert!(cc.status().unwrap().success());
+    jazzyk
+}
+
+#[test]
+fn a_module_that_may_act_on_the_outside_is_refused() {
+    is_refused(with_forgetful("0", "bump tally [{ }]", &[]), &["agent.jz:1:", "may act on the outside"]);
+}
+
+#[test]
+fn a_counterexample_that_a_fresh_run_does_not_confirm_is_not_shown() {
+    // The search takes the second way with the first one's bump still there.
+    let program = "bump tally [{ }] ; bump tally [{ }], when twice tally [{ }] then add asp [{ bad }]";
+    let jazzyk = with_forgetful("JZ_SELF_CONTAINED", program, &["--always", "not |=asp [{ bad }]"]);
+    is_refused(jazzyk, &["came out otherwise", "whole state"]);
 }

@@ -3,6 +3,7 @@
 mod telling;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use jazzyk_engine::{Event, Script};
 use jazzyk_runtime::{Ending, Fault, Machine, Recorder, Stepped, Tape, Wrapping, describe};
@@ -63,21 +64,23 @@ impl Findings {
             return Ok(None);
         };
         let plan = Plan::new(&counterexample, &space);
-        let picks = plan.moves.iter().map(|&step| picks_of(step, &mut space)).collect::<Result<_, _>>()?;
+        let picks: Vec<_> =
+            plan.moves.iter().map(|&step| picks_of(step, &mut space)).collect::<Result<_, _>>()?;
         space.walker.finalize();
 
         let mut telling = Telling::new(claim.as_ref(), &counterexample, &plan, &space);
+        Rerun::new(&plan, &space).run(&picks, None, Some(&mut telling))?;
+        // By a run of its own, so that a full disk does not cost the text too.
         let wrapping = Wrapping { note: telling.note(), ..wrapping };
-        let (recorder, unrecorded) =
-            match Recorder::create(path, &space.loaded, &run_options(space.picking), &wrapping) {
-                Ok(recorder) => (Some(recorder), None),
-                Err(error) => (None, Some(error)),
-            };
-        let (mut machine, hush) = quiet_machine(&space.loaded, space.picking);
-        let mut rerun = Rerun { machine: &mut machine, hush: &hush, plan: &plan, space: &space };
-        let ending = rerun.run(recorder, picks, &mut telling);
-        machine.finalize(ending.as_ref().unwrap_or(&Ending::Failed));
-        ending.map(|_| Some(Story { text: telling.finish(), unrecorded }))
+        let recorded = Recorder::create(path, &space.loaded, &run_options(space.picking), &wrapping)
+            .and_then(|recorder| {
+                let first =
+                    |errors: Refusal| errors.into_iter().take(1).map(|it| it.message).collect::<String>();
+                Rerun::new(&plan, &space)
+                    .run(&picks, Some(recorder), None)
+                    .map_err(|it| Error::new(first(it)))
+            });
+        Ok(Some(Story { text: telling.finish(), unrecorded: recorded.err() }))
     }
 }
 
@@ -94,36 +97,55 @@ fn picks_of(step: Move, Space { walker, keys, .. }: &mut Space) -> Result<Box<[u
 }
 
 struct Rerun<'a> {
-    machine: &'a mut Machine,
-    hush: &'a Hush,
+    machine: Machine,
+    hush: Arc<Hush>,
     plan: &'a Plan,
     space: &'a Space,
 }
 
-impl Rerun<'_> {
+impl<'a> Rerun<'a> {
+    fn new(plan: &'a Plan, space: &'a Space) -> Rerun<'a> {
+        let (machine, hush) = quiet_machine(&space.loaded, space.picking);
+        Rerun { machine, hush, plan, space }
+    }
+
     fn run(
-        &mut self,
+        mut self,
+        picks: &[Box<[u32]>],
         recorder: Option<Recorder>,
-        picks: Vec<Box<[u32]>>,
-        telling: &mut Telling<'_>,
+        telling: Option<&mut Telling<'_>>,
+    ) -> Result<(), Refusal> {
+        let ending = self.take_steps(picks, recorder, telling).and_then(|ending| {
+            self.hush.take_errors();
+            self.machine.flush().map(|()| ending).map_err(|Fault| self.hush.take_errors())
+        });
+        self.machine.finalize(ending.as_ref().unwrap_or(&Ending::Failed));
+        ending.map(drop)
+    }
+
+    fn take_steps(
+        &mut self,
+        picks: &[Box<[u32]>],
+        recorder: Option<Recorder>,
+        mut telling: Option<&mut Telling<'_>>,
     ) -> Result<Ending, Refusal> {
         let mut outcome = self.machine.start(recorder.map(Tape::Record), None).map(|()| Stepped::Busy);
         self.confirm(0, &outcome)?;
-        for (picks, step) in picks.into_iter().zip(1..) {
-            let is_told = telling.tells(step);
-            let (before, mut deeds) = (is_told.then(|| self.inspect()), Vec::new());
+        for (picks, step) in picks.iter().zip(1..) {
+            let telling = telling.as_deref_mut().filter(|telling| telling.tells(step));
+            let (before, mut deeds) = (telling.is_some().then(|| self.inspect()), Vec::new());
             let mut note_deed = |event: &Event<'_>| {
-                if is_told && !matches!(event, Event::Answered { .. }) {
+                if before.is_some() && !matches!(event, Event::Answered { .. }) {
                     deeds.push(describe(event, &self.space.loaded.source));
                 }
             };
-            outcome = self.machine.step(Some(&mut Script::new(picks)), Some(&mut note_deed));
+            outcome = self.machine.step(Some(&mut Script::new(picks.iter().copied())), Some(&mut note_deed));
             self.confirm(step, &outcome)?;
-            if let Some(before) = before {
+            if let Some((telling, before)) = telling.zip(before) {
                 telling.add_step(step, &deeds, &before, &self.inspect());
             }
         }
-        if outcome.is_ok() || !self.plan.moves.is_empty() {
+        if let Some(telling) = telling.filter(|_| outcome.is_ok() || !picks.is_empty()) {
             telling.add_end(&self.inspect());
         }
         if self.plan.rests {
@@ -142,7 +164,7 @@ impl Rerun<'_> {
     fn confirm(&mut self, steps: usize, outcome: &Result<Stepped, Fault>) -> Result<(), Refusal> {
         let unfaithful = |place: Place, who: &str| {
             let cause = format!("cannot verify this agent: {who} came out otherwise when a run was repeated");
-            let fix = "a module's snapshot must hold its whole state; `jazzyk modules --test` tries that";
+            let fix = "each module's snapshot must hold its whole state; `jazzyk modules --test` tries that";
             Err(vec![Diagnostic::error(place, cause).with_help(fix)])
         };
         let state = match (self.plan.state(steps), outcome) {
