@@ -42,14 +42,15 @@ fn ctrl_c_ends_the_wait_for_a_server() {
 fn it_lives_through_death_and_a_vote_for_the_next_map() {
     let server = Server::start(
         "+slowmo 4 +g_maplist_votable_timeout 8 +g_maplist_votable_keeptwotime 4 +g_maplist_votable_nodetail 0
-        +g_spawnshieldtime 0 +skill 8 +map eggandbacon",
+        +g_spawnshieldtime 0 +skill 8 +sv_eventlog 1 +map eggandbacon",
     );
     server.rcon("g_maplist \"aggressor downer ruiner\"");
     let mut me = Puppet::join(&server, "");
+    me.act("move forward 1");
+    eventually("the key is down", || (server.vector(1, "movement") == [1.0, 0.0, 0.0]).then_some(()));
     server.rcon("bot_number 4");
     eventually("the bots have joined", || (me.all("map player").len() == 5).then_some(()));
 
-    me.act("move forward 1");
     server.set(1, "health", "1");
     me.wait_for_event("body damage");
     eventually("it has spawned again", || (me.wait_for("body life").number(0) > 1.0).then_some(()));
@@ -57,10 +58,8 @@ fn it_lives_through_death_and_a_vote_for_the_next_map() {
 
     server.rcon("endmatch");
     me.wait_for("body state finished");
-    eventually("the vote is on", || {
-        (server.rcon("prvm_globalget server mapvote_initialized") == "1").then_some(())
-    });
     me.wait_for("map number 2");
+    assert!(server.log().contains(":vote:finished"), "there was no vote:\n{}", server.log());
     let map = me.wait_for("map name").0.remove(0);
     assert!(map != "eggandbacon" && server.rcon("status").contains(&map), "it is on {map}");
 

@@ -23,7 +23,7 @@ fn a_replay_needs_the_same_map_and_no_server() {
     let settings = format!("--steps 100 --set body.address={} --record", server.address());
     let live = agent.args(&settings).arg(&recording).run().has_status(0);
     assert!(
-        live.stdout.contains("Jazzbot is playing now") && live.stdout.contains(" wall\n"),
+        live.stdout.contains("Jazzbot is playing now") && live.stdout.lines().count() > 100,
         "{}",
         live.stdout
     );

@@ -46,14 +46,14 @@ pub enum Press {
     Stop,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Key {
     is_held: bool,
     tap_frames_left: u8,
     taps_again: bool,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Keys {
     forward: i16,
     right: i16,
@@ -62,7 +62,7 @@ pub struct Keys {
     impulse_frames_left: u8,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Controls {
     pub view: Direction,
     pub keys: Keys,

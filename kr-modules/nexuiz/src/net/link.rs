@@ -84,9 +84,14 @@ impl Link {
 
     pub fn send(&self, orders: impl Iterator<Item = Order>) {
         let mut shared = self.lock();
+        let before = shared.controls.clone();
         orders.for_each(|order| shared.controls.obey(order));
+        let has_changed = shared.controls != before;
         drop(shared);
-        self.common.has_orders.notify_one();
+        // Waking the task is the dearest part of a step, and most steps hold the same keys.
+        if has_changed {
+            self.common.has_orders.notify_one();
+        }
     }
 }
 
