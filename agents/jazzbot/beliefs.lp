@@ -22,7 +22,7 @@ due(X) :- order(X), not delivered(X).
 % A thing counts as seen while the map knows where it lies.
 see(X) :- spotted(X,_).
 
-% The base is where it first stood. A flag goes to the flag of its own team.
+% The base is where it first spawned. A flag goes to the flag of its own team.
 home(flag,own_flag).
 home(X,base) :- order(X), X != flag.
 

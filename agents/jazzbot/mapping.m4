@@ -14,7 +14,6 @@ define(`ARRIVE', {
 define(`LOCATE', {
     when STANDING and query pilot [{ Place = [x, y, z]; hypot(slide_x, slide_y) < 16 }] then {
         add map [{ Place }],
-        when not object map [{ base }] then note map [{ base, Place }],
         when query pilot [{ z < aim[2] - 80 }] then add beliefs [{ fell }],
         when at map [{ Place, Here }] then {
             when |=beliefs [{ expected(From,To), To != Here }] then block map [{ From, To }],

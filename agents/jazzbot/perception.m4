@@ -23,7 +23,6 @@ define(`NOTICE_NEW_LIFE', {
     when sense body [{ body life Life }] and not |=beliefs [{ life(Life) }] then {
         // The way on which it died may be what killed it.
         when |=beliefs [{ expected(From,To) }] then block map [{ From, To }],
-        LOSE_TRACK,
         del beliefs [{ life(_). hold(_). threat(_). team(_). }],
         add beliefs [{ life(Life) }],
         when sense body [{ body team Team }] then add beliefs [{ team(Team) }],
@@ -31,8 +30,12 @@ define(`NOTICE_NEW_LIFE', {
             clear map [{ }],
             del beliefs [{ map(_). spotted(_,_). delivered(_). }],
             add beliefs [{ map(Number) }],
-            update pilot [{ began = now; for name in timers.keys() { timers[name] = now } }]
-        }
+            update pilot [{ began = now; for name in timers.keys() { timers[name] = now } }],
+            // The base is the floor below the place where it spawns.
+            when sense body [{ sonar walk ahead 1 _ _ Rise }] and query pilot [{ Base = [x, y, z + Rise] }]
+            then { add map [{ Base }], note map [{ base, Base }] }
+        },
+        LOSE_TRACK
     }
 })
 
