@@ -83,3 +83,13 @@ fn the_recording_goes_where_it_is_told_but_replaces_no_other_file() {
     let outcome = Jazzyk::default().args("verify - --eventually false").input("exit 5").run().has_status(1);
     replay(&outcome).run().has_status(5);
 }
+
+#[test]
+fn the_debugger_follows_the_picks_in_both_directions() {
+    let program = on_rhai("let n = 1;", "update m [{ n += 1 }] ; update m [{ n *= 3 }]");
+    let refuted = verify(&program, &["--always", "|=m [{ n != 19 }]"]).run().has_status(1);
+    let debugger = Jazzyk::default().arg("debug").arg(refuted.folder().join("agent.counterexample.jzr"));
+    let session = debugger.input("continue\nshow\nback 2\nshow\nstep\nshow\n").run().has_status(0).stdout;
+    let values: Vec<_> = session.lines().filter_map(|line| line.trim().strip_prefix("n = ")).collect();
+    assert_eq!(values, ["19", "6", "18"], "{session}");
+}
