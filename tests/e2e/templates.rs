@@ -88,9 +88,7 @@ fn a_new_agent_passes_its_test_which_can_fail() {
     let mut make = Command::new("make");
     let failed =
         make.arg("test").env("JAZZYK", built().join("jazzyk")).current_dir(&project.folder).output().unwrap();
-    assert!(
-        !failed.status.success() && String::from_utf8_lossy(&failed.stdout).contains("+fetching the tea")
-    );
+    assert!(!failed.status.success() && String::from_utf8_lossy(&failed.stderr).contains("fetching the tea"));
 }
 
 #[test]
