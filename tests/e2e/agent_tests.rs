@@ -66,6 +66,25 @@ fn each_statement_takes_its_steps_and_can_fail() {
 }
 
 #[test]
+fn notifications_on_finalize_run_once_with_the_exit() {
+    judge(
+        "declare module body as socket declare module m as rhai
+         notify m on initialize [{ let ends = 0; }]
+         notify m on finalize [{ ends += 1; if ends > 1 { throw \"again\" } }]
+         notify body on finalize [{ halt }]
+         when sense body [{ done }] then exit",
+        &[
+            (
+                "assume sense body [{ done }], step, expect did act body [{ halt }] and |=m [{ ends == 1 }]",
+                true,
+            ),
+            ("step, expect did act body [{ halt }]", false),
+            ("given update m [{ ends = 1 }]", false),
+        ],
+    );
+}
+
+#[test]
 fn time_is_virtual() {
     judge(
         "notify clock on initialize [{ tea, 3600 }]

@@ -97,7 +97,7 @@ impl Coverage {
         format!("{} and {}", share(false, "rule"), share(true, "update"))
     }
 
-    /// A line for each, or one for all the forms of a place. What is inside a rule that never fired is left out.
+    /// A line for each, or one for all the forms of a place. What an unreached rule holds is left out.
     pub fn gaps(&self) -> Vec<&str> {
         let is_open = |parent: &Option<usize>| parent.is_none_or(|rule| self.items[rule].is_reached);
         let is_gap = |item: &&Item| !item.is_reached && item.parents.iter().any(is_open);

@@ -164,7 +164,7 @@ fn is_real(module: &ast::Name, program: &ast::Program, registry: &Registry) -> b
     registry.iter().any(|(name, module, _)| name == type_name && !has_stand_in(module))
 }
 
-/// A declaration in the test file itself changes the program's: its settings, or with another type, all of it.
+/// A declaration in the test file itself changes the program's: its settings, or its type.
 fn redeclare(source: &Source, path: &Path, declarations: &mut Vec<ast::Declaration>) {
     let is_own = |declaration: &ast::Declaration| source.position(declaration.name.span).path == path;
     let (own, mut all): (Vec<_>, Vec<_>) = std::mem::take(declarations).into_iter().partition(is_own);

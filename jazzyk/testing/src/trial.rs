@@ -233,6 +233,7 @@ impl<'a> Trial<'a> {
         self.is_at_rest = stepped == Stepped::Idle;
         if let Stepped::Ended(ending) = stepped {
             self.ending = Some(ending);
+            self.machine.take_leave()?;
         }
         Ok(())
     }

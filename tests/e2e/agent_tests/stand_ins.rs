@@ -73,7 +73,8 @@ fn urbi_has_readings_and_nothing_connects() {
              declare module arm as socket (address = \"{address}\")
              when query body [{{ Place = gps.val; /* close */ touch.val }}]
              then update body [{{ go(Place); wait(200ms), }}]
-             else when query body [{{ Global.charge > 0.2 }}] then update body [{{ wheel.speed=-5 }}]"
+             else when query body [{{ Global.charge > 0.2 }}]
+             then update body [{{ wheel.speed = f(1 + 2); wheel.speed=-5 }}]"
         ),
         &[
             (

@@ -270,6 +270,23 @@ impl Machine {
         self.call(|core| core.hand_over(Arc::new(next)))
     }
 
+    /// Runs the notifications on finalize ahead of `finalize`, so that the modules can still be asked.
+    pub fn take_leave(&mut self) -> Result<(), Fault> {
+        self.call(|core| {
+            let (mut calls, stepper) = core.split();
+            for (index, module) in calls.program.modules.iter().enumerate().rev() {
+                let is_due = lock(&calls.shared.running)[index]
+                    .as_mut()
+                    .is_some_and(|running| std::mem::take(&mut running.is_ready));
+                if is_due {
+                    stepper.forget(index);
+                    calls.notify(&module.on_finalize)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
     /// A recording says that the run ended so. A second call does nothing.
     pub fn finalize(&mut self, ending: &Ending) {
         if std::mem::replace(&mut self.is_finalized, true) {

@@ -104,7 +104,16 @@ impl Word {
         }
     }
 
-    /// A variable that meets a word with no value stays unbound.
+    fn is_expression(&self) -> bool {
+        match self {
+            Word::Sign(_) | Word::Row(_) => true,
+            Word::Term(_, words) | Word::List(words) => words.iter().any(Word::is_expression),
+            Word::Map(entries) => entries.iter().any(|(_, word)| word.is_expression()),
+            Word::Any | Word::Value(_) | Word::Input(_) | Word::Free(_) => false,
+        }
+    }
+
+    /// A variable does not match an expression. One that meets `_` stays unbound.
     fn matches(&self, other: &Word, bindings: &mut Bindings) -> bool {
         match (self, other) {
             (Word::Any, _) | (_, Word::Any) => true,
@@ -112,7 +121,7 @@ impl Word {
                 Some(value) => Word::of(value).matches(other, bindings),
                 None => {
                     bindings[*slot] = other.value();
-                    !matches!(other, Word::Sign(_))
+                    !other.is_expression()
                 }
             },
             (Word::Value(Value::Int(int)), Word::Value(Value::Float(float)))

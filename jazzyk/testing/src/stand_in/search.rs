@@ -54,7 +54,7 @@ pub fn give(ways: Vec<Way>, outputs: &[String], answers: &mut Answers<'_>) -> Re
     for Way { bindings, events, .. } in ways {
         let value = |(name, value): (&String, Option<Value>)| {
             value.ok_or_else(|| {
-                Error::new(format!("`{name}` needs a value, but in the test it meets `_` or an expression"))
+                Error::new(format!("`{name}` needs a value, but the test has assumed `_` for it"))
                     .with_fix("in `assume`, write a value for each variable that the agent's query binds")
             })
         };
