@@ -135,7 +135,7 @@ impl Door {
             websocket::turn_away(socket, OCCUPIED).await;
             return Ok(None);
         };
-        let (input, output) = websocket::split(socket);
+        let (input, output) = websocket::split(socket)?;
         Ok(Some(Streams { input, output, peer: Peer::WebSocket(descriptor), seat: Some(seat) }))
     }
 

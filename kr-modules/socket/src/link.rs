@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use jazzyk_program::child::Child;
 use jazzyk_sdk::{Call, Error, Host, Result};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Signal;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
@@ -15,7 +14,7 @@ use crate::inbox::{Inbox, Status};
 use crate::outbox::{self, Failure, Outbox, stopped_reading};
 use crate::reader::{self, Lines};
 use crate::record::Fault;
-use crate::transport::{PARTING, Peer, SILENCE, Streams, note, wait_until};
+use crate::transport::{PARTING, Peer, SILENCE, Streams, is_writable, note, wait_until};
 
 /// How long a child may take to die, once it is expected to.
 const DYING: Duration = Duration::from_millis(500);
@@ -44,8 +43,9 @@ impl Link {
         let inbox = Arc::new(Inbox::new(lockstep, max_line, host.clone()));
         let outbox = Arc::new(Outbox::new(output));
         let reading = reader::read(input, inbox.clone(), Lines::new(max_line, host.max_nesting()));
-        let reminder =
-            format!("waiting for the first line from `{address}`; does the world flush its output?");
+        let reminder = format!(
+            "waiting for the first line from `{address}`; is it slow to start, or does it not flush?"
+        );
         Link {
             reminder: runtime.spawn(remind(inbox.clone(), host.clone(), reminder)),
             reader: runtime.spawn(async move {
@@ -144,10 +144,8 @@ impl Link {
         let (None, Some(Peer::Tcp(socket) | Peer::WebSocket(socket))) = (failure, &self.peer) else {
             return Ok(failure);
         };
-        let is_sent =
-            || poll(&mut [PollFd::new(socket, PollFlags::OUT)], Some(&Timespec::default())) != Ok(0);
-        wait_until(self.timeout, || is_sent() || host.interrupted());
-        match is_sent() {
+        wait_until(self.timeout, || is_writable(socket) || host.interrupted());
+        match is_writable(socket) {
             true => Ok(None),
             false if host.interrupted() => Err(Error::interrupted()),
             false => Ok(Some(Failure::Stalled)),

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use jazzyk_program::child::{Child, shell};
 use jazzyk_sdk::{Error, Host, Result, Stream};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::unix::pipe;
@@ -78,7 +79,7 @@ pub async fn open(place: Place, max_line: usize) -> io::Result<Streams> {
             let stream = connect(&endpoint).await?;
             let peer = Peer::WebSocket(tune(&stream)?);
             let url = format!("ws://{}{resource}", endpoint.authority());
-            let (input, output) = websocket::split(websocket::call(stream, url, max_line).await?);
+            let (input, output) = websocket::split(websocket::call(stream, url, max_line).await?)?;
             Streams { input, output, peer, seat: None }
         }
         Place::Unix(path) => over_unix(UnixStream::connect(path).await?),
@@ -112,6 +113,11 @@ pub fn tune(stream: &TcpStream) -> io::Result<OwnedFd> {
     #[cfg(target_os = "linux")]
     let _ = SockRef::from(stream).set_tcp_notsent_lowat(1);
     stream.as_fd().try_clone_to_owned()
+}
+
+/// For a socket from [`tune`]: whether the system has sent all that it was given.
+pub fn is_writable(socket: &OwnedFd) -> bool {
+    poll(&mut [PollFd::new(socket, PollFlags::OUT)], Some(&Timespec::default())) != Ok(0)
 }
 
 pub fn over_tcp(stream: TcpStream) -> io::Result<Streams> {

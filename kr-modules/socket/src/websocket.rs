@@ -1,6 +1,7 @@
 //! Lines as WebSocket messages.
 
 use std::io;
+use std::os::fd::{AsFd, OwnedFd};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
@@ -18,17 +19,23 @@ use tokio_tungstenite::tungstenite::{Error, Message};
 
 use crate::inbox::{Arrival, Inbox};
 use crate::message::excerpt;
-use crate::reader::{Lines, too_long};
+use crate::reader::{BYTE_ORDER_MARK, Lines, too_long};
 use crate::record::Fault;
-use crate::transport::{Input, Output, PARTING};
+use crate::transport::{Input, Output, PARTING, is_writable};
 
 pub type WebSocket = WebSocketStream<TcpStream>;
-pub type Messages = SplitStream<WebSocket>;
+
+pub struct Messages {
+    stream: SplitStream<WebSocket>,
+    socket: OwnedFd,
+}
 
 /// A byte-order mark and a line end do not count in `max_line`.
 const UNCOUNTED: usize = 5;
 /// The library clears this much before each read.
 const READ_BUFFER: usize = 16 << 10;
+/// The library keeps each answer to a ping until the system takes it. This many are about 1 MiB.
+const MOST_UNSENT_PONGS: usize = 8192;
 
 pub fn limits(max_line: usize) -> Option<WebSocketConfig> {
     let most = Some(max_line.saturating_add(UNCOUNTED));
@@ -48,14 +55,16 @@ fn no_websocket(cause: String) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, cause)
 }
 
-pub fn split(socket: WebSocket) -> (Input, Output) {
-    let (sink, messages) = socket.split();
+pub fn split(socket: WebSocket) -> io::Result<(Input, Output)> {
+    let descriptor = socket.get_ref().as_fd().try_clone_to_owned()?;
+    let (sink, stream) = socket.split();
     let sender = Sender { sink: Some(sink), runtime: Handle::current(), line: Vec::new(), under_way: 0 };
-    (Input::Messages(messages), Box::new(sender))
+    Ok((Input::Messages(Messages { stream, socket: descriptor }), Box::new(sender)))
 }
 
 /// Returns when the connection has closed. Reading also answers pings, and the world's close.
-pub async fn read(mut messages: Messages, inbox: &Inbox, mut lines: Lines) {
+pub async fn read(Messages { stream: mut messages, socket }: Messages, inbox: &Inbox, mut lines: Lines) {
+    let mut unsent_pongs = 0;
     let closed = loop {
         inbox.room().await;
         match messages.next().await {
@@ -75,6 +84,13 @@ pub async fn read(mut messages: Messages, inbox: &Inbox, mut lines: Lines) {
                 Ok(Message::Close(_)) | Err(Error::Protocol(ProtocolError::ResetWithoutClosingHandshake)),
             ) => {
                 break "closed the connection".into();
+            }
+            Some(Ok(Message::Ping(_))) => {
+                unsent_pongs = if is_writable(&socket) { 0 } else { unsent_pongs + 1 };
+                if unsent_pongs > MOST_UNSENT_PONGS {
+                    let deed = "sends pings, and does not read the answers";
+                    return inbox.put([Arrival::Lost(Fault::new(deed, "make it read, or ping less"))]);
+                }
             }
             Some(Ok(_)) => {}
             Some(Err(Error::Io(error))) => break format!("closed the connection ({error})"),
@@ -96,7 +112,8 @@ pub async fn read(mut messages: Messages, inbox: &Inbox, mut lines: Lines) {
 fn as_lines(mut message: Vec<u8>) -> Vec<u8> {
     let size = message.trim_ascii_end().len();
     message.truncate(size);
-    if message.contains(&b'\n') && serde_json::from_slice::<&RawValue>(&message).is_ok() {
+    let json = message.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&message);
+    if json.contains(&b'\n') && serde_json::from_slice::<&RawValue>(json).is_ok() {
         message.iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b' ');
     }
     message.push(b'\n');

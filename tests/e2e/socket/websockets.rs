@@ -11,6 +11,8 @@ use super::world::{MOST_KIB, Port, World, agent, finalized, rest_of};
 const TEXT: u8 = 1;
 const BINARY: u8 = 2;
 const CLOSE: u8 = 8;
+const PING: u8 = 9;
+const PONG: u8 = 10;
 
 struct Client(TcpStream);
 
@@ -76,6 +78,7 @@ fn a_message_is_an_object_or_several_lines() {
     let (mut client, agent, _port) = connected(ECHO, "");
     client.send(TEXT, "{\r\n  \"events\": [[\"a\"]]\r\n}\r\n");
     client.send(TEXT, "");
+    client.send(TEXT, "\u{feff}{\n}");
     client.send(BINARY, "{\"events\": [[\"b\"]]}\n{\"events\": [[\"é\"]]}");
     client.send(TEXT, r#"{"end": "enough"}"#);
     [r#"{"act":["a"]}"#, r#"{"act":["b"]}"#, r#"{"act":["é"]}"#].iter().for_each(|text| client.expect(text));
@@ -98,6 +101,18 @@ fn a_message_past_max_line_is_refused_before_it_is_read() {
     client.expect(r#"{"act":["a"]}"#);
     client.0.write_all(&[&[0x80 | TEXT, 0xff], &(1u64 << 40).to_be_bytes()[..], &[0; 4]].concat()).unwrap();
     finalized(agent).has_status(1).says(&["more than 19 bytes", "max_line"]);
+}
+
+#[test]
+fn answers_to_pings_do_not_pile_up() {
+    let (mut client, agent, _port) = connected(ECHO, "");
+    client.send(PING, "anyone?");
+    assert_eq!(client.frame(), (PONG, b"anyone?".into()));
+    let pings = [&[0x80 | PING, 0x80 | 125], &[0; 4 + 125][..]].concat().repeat(8000);
+    // Far more than the system's buffers hold. A write fails once the agent has gone.
+    let _ = (0..64).try_for_each(|_| client.0.write_all(&pings));
+    drop(client);
+    finalized(agent).has_status(1).says(&["does not read the answers"]);
 }
 
 #[test]
