@@ -97,7 +97,8 @@ fn the_manuals_example_drives_the_car_up_the_hill() {
     let blocks: Vec<_> =
         manual.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix("text\n")).collect();
     let outcome = with_gymnasium(Jazzyk::agent(blocks[0])).run().has_status(0);
-    assert_eq!(outcome.stderr, blocks[1]);
+    // A slow start adds a note.
+    assert_eq!(outcome.stderr.lines().last(), Some(blocks[1].trim_end()));
 }
 
 #[test]
@@ -172,6 +173,7 @@ fn a_wrong_action_is_named_with_the_right_ones() {
         ("CartPole-v1", "left", "after 0 actions: left is no action"),
         ("Pendulum-v1", "do(2.5)", "a list of 1 number from -2.0 to 2.0"),
         ("MiniGrid-Empty-5x5-v0", "do(jump)", "one of left, right, forward"),
+        ("MiniGrid-Dynamic-Obstacles-5x5-v0", "do(pickup)", "one of left, right, forward\n"),
         ("worlds:Echo", &wraps_round, "dials: a list of 2 whole numbers from 0 to 2"),
     ] {
         play(environment, &format!("act body [{{ {action} }}]")).has_status(1).says(&[part]);
@@ -215,6 +217,46 @@ fn a_rude_environment_cannot_corrupt_the_stream() {
 
 #[test]
 #[ignore = "needs Gymnasium: make test-all"]
+fn an_action_with_no_done_gets_a_note() {
+    let mut world = gym("CartPole-v1").interactive().spawn();
+    world.type_in("{\"act\": [\"do\", 0]}\n");
+    world.await_error(|text| text.contains("lockstep = true"));
+    world.type_in("{\"done\": true}\n");
+    world.close_input();
+    let outcome = world.wait().has_status(0);
+    assert!(outcome.stdout.contains(r#"["steps",1]"#), "{}", outcome.stdout);
+}
+
+#[test]
+#[ignore = "needs Gymnasium: make test-all"]
+fn with_a_rate_the_first_action_may_come_late() {
+    let mut world = gym("MountainCar-v0 --rate 1e6 --set max_episode_steps=3").interactive().spawn();
+    (0..10_100).for_each(|_| drop(world.next_line()));
+    world.type_in("{\"act\": [\"do\", 0]}\n");
+    while !world.next_line().contains("1 truncated; mean return -3 ") {}
+    world.close_input();
+    world.wait().has_status(0);
+}
+
+#[test]
+#[ignore = "needs Gymnasium: make test-all"]
+fn values_that_numpy_did_not_make_arrive_as_values() {
+    let show = "when sense body [{ observation([X, Y]) }]
+        and sense body [{ info({file: File, keys: [1, 2], trail: [3, 4]}) }] then print io [{ $X $Y $File }],
+        exit";
+    play("worlds:Odd --info", show).has_status(0).prints("1.5 2.5 A?\n");
+}
+
+#[test]
+#[ignore = "needs Gymnasium: make test-all"]
+fn a_users_code_can_wrap_and_its_faults_are_located() {
+    let stacked = gym("CartPole-v1 --wrap worlds:stacked --describe").run();
+    assert!(stacked.has_status(0).stdout.contains("a list of 3 by 4 numbers"));
+    gym("worlds:Odd --set size=big").run().has_status(1).says(&["worlds.py\", line", "worlds:Odd failed"]);
+}
+
+#[test]
+#[ignore = "needs Gymnasium: make test-all"]
 fn it_listens_on_loopback() {
     let mut server = gym("MountainCarContinuous-v0 --listen 0 --max-steps 10 --episodes 2").spawn();
     let setting = server.next_line().replace("listening on 127.0.0.1", "body.address=127.0.0.1");
@@ -231,6 +273,10 @@ fn what_cannot_be_served_is_explained() {
         ("nowhere:Maze-v0", "`nowhere` is not installed"),
         ("CartPole-v1 --set gravity=3", "unexpected keyword argument 'gravity'"),
         ("CartPole-v1 --wrap Clip", "no wrapper `Clip`"),
+        ("CartPole-v1 --wrap ClipAction", "cannot apply ClipAction: ClipAction requires a Box"),
+        ("CartPole-v1 --wrap FrameStackObservation", "--wrap MODULE:FUNCTION"),
+        ("worlds:Ecco", "`worlds` has no class `Ecco`"),
+        ("worlds:Odd --set colour=red", "unexpected keyword argument 'colour'"),
         ("CartPole-v1 --log no/such/file", "cannot write no/such/file"),
         ("worlds:Echo --picture echo.png", "no render mode `rgb_array`"),
     ] {

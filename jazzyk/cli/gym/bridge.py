@@ -14,6 +14,7 @@ import ast
 import contextlib
 import enum
 import importlib
+import itertools
 import json
 import math
 import os
@@ -24,6 +25,7 @@ import struct
 import time
 import traceback
 import zlib
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, TextIO
@@ -37,6 +39,9 @@ PACKAGES = {
 }
 MOST_IDLE_STEPS = 10_000
 LONGEST_LINE = 16 << 20
+# How long the agent's first step may go on after its action before the user is told.
+PATIENCE_SECONDS = 5
+LOCKSTEP = "declare the body with `lockstep = true` (or give --rate HZ)"
 
 # Imported only once the arguments are read, so that --help needs neither.
 gym: Any = None
@@ -99,6 +104,10 @@ def read_arguments() -> argparse.Namespace:
     options = parser.parse_args()
     if options.picture is not None and not options.picture.lower().endswith(".png"):
         parser.error("the picture is a PNG file, so end its name in .png")
+    # Gymnasium's own words for two of the flags.
+    options.set = dict(options.set)
+    options.max_steps = options.set.pop("max_episode_steps", options.max_steps)
+    options.watch |= options.set.get("render_mode") == "human" and not options.picture
     return options
 
 
@@ -136,19 +145,36 @@ def make_environment(options: argparse.Namespace) -> Any:
         spec = gym.envs.registration.EnvSpec(name, entry_point=maker) if is_class else name
         environment = gym.make(spec, max_episode_steps=options.max_steps, **keywords)
     except gym.error.UnregisteredEnv as error:
+        if module:
+            raise Fault(f"`{module}` has no class `{name}`, and registers no such id", str(error)) from error
         raise Fault(str(error), "for an environment of another package, write MODULE:ENV_ID") from error
     except (gym.error.Error, ImportError, TypeError) as error:
         if mode and "keyword argument 'render_mode'" in str(error):
             raise cannot_draw from error
+        if module and isinstance(error, TypeError) and "__init__()" not in str(error):
+            # The fault is inside the user's code, and only a traceback says where.
+            raise
         raise Fault(f"cannot make {options.id}: {error}") from error
     if mode and mode not in environment.metadata.get("render_modes", ()):
         raise cannot_draw
     for wrapper in options.wrap:
-        module, _, name = wrapper.rpartition(":")
-        if not hasattr(home := load_own(module) if module else gym.wrappers, name):
-            raise Fault(f"`{home.__name__}` has no wrapper `{name}`", "write --wrap MODULE:CLASS")
-        environment = getattr(home, name)(environment)
+        environment = wrap(environment, wrapper)
     return environment
+
+
+def wrap(environment: Any, wrapper: str) -> Any:
+    module, _, name = wrapper.rpartition(":")
+    if not hasattr(home := load_own(module) if module else gym.wrappers, name):
+        raise Fault(f"`{home.__name__}` has no wrapper `{name}`", "write --wrap MODULE:CLASS")
+    try:
+        return getattr(home, name)(environment)
+    except (gym.error.Error, AssertionError, TypeError, ValueError) as error:
+        if "required positional argument" in str(error) or "required keyword-only argument" in str(error):
+            fix = "give them in a function that takes the environment, and write --wrap MODULE:FUNCTION"
+            raise Fault(f"the wrapper {wrapper} needs arguments: {error}", fix) from error
+        if module:
+            raise
+        raise Fault(f"cannot apply {wrapper}: {str(error) or 'it does not fit this environment'}") from error
 
 
 def action_names(environment: Any) -> dict[str, int]:
@@ -160,14 +186,18 @@ def action_names(environment: Any) -> dict[str, int]:
     ):
         return {}
     if isinstance(getattr(inner, "actions", None), enum.EnumMeta):
-        return {
-            action.name.lower(): action.value for action in inner.actions if isinstance(action.value, int)
-        }
+        # Some take only the first few of their family's actions.
+        taken = (it for it in inner.actions if isinstance(it.value, int) and it.value in inner.action_space)
+        return {action.name.lower(): action.value for action in taken}
     meanings = inner.get_action_meanings() if hasattr(inner, "get_action_meanings") else []
     return {name.lower(): number for number, name in enumerate(meanings)}
 
 
 def to_json(value: Any) -> Any:
+    if hasattr(type(value), "__array__") and not isinstance(value, (numpy.ndarray, numpy.generic)):
+        # The arrays of JAX and PyTorch too, unless they are on another device.
+        with contextlib.suppress(TypeError, RuntimeError):
+            value = numpy.asarray(value)
     if isinstance(value, (numpy.ndarray, numpy.generic)):
         is_plain = value.dtype.kind in "biu" or (value.dtype.kind == "f" and numpy.isfinite(value).all())
         if value.dtype.kind in "biufOU":
@@ -177,10 +207,17 @@ def to_json(value: Any) -> Any:
     if isinstance(value, gym.spaces.GraphInstance):
         value = value._asdict()
     if isinstance(value, Mapping):
-        return {str(key): to_json(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
+        return {to_text(key): to_json(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple, deque, range)):
         return [to_json(item) for item in value]
-    return value if value is None or isinstance(value, (int, float, str)) else str(value)
+    if isinstance(value, (set, frozenset)):
+        return sorted(map(to_json, value), key=json.dumps)
+    return value if value is None or isinstance(value, (int, float)) else to_text(value)
+
+
+def to_text(value: object) -> str:
+    """Python reads a file's name that is not UTF-8 into half surrogates, which the wire refuses."""
+    return (value if isinstance(value, str) else str(value)).encode(errors="replace").decode()
 
 
 def to_action(value: Any, space: Any) -> Any:
@@ -333,6 +370,7 @@ class Session:
         self.last_events: list[list[object]] = []
         self.held_action: Any = None
         self.next_tick = 0.0
+        self.may_lack_lockstep = True
 
     def run(self) -> None:
         first_seed = random.randrange(1 << 30) if self.options.seed is None else self.options.seed
@@ -399,18 +437,28 @@ class Session:
                 if time.monotonic() > self.next_tick and b"\n" not in self.wire.unread:
                     break
             return acts
-        while (message := self.wire.receive()) is not None:
+        while (message := self.next_message(has_acted=bool(acts))) is not None:
             acts += [message["act"]] if "act" in message else []
             if len(acts) > 1:
-                fix = "act once in a step, and declare the body with `lockstep = true` (or give --rate HZ)"
-                raise Fault("the agent sent two actions in one turn", fix)
+                raise Fault("the agent sent two actions in one turn", f"act once in a step, and {LOCKSTEP}")
             if message.get("done"):
+                self.may_lack_lockstep = False
                 break
         return acts
 
+    def next_message(self, has_acted: bool) -> dict[str, Any] | None:
+        """Without lockstep an agent that acts on events waits for the next, and this for its `done`."""
+        if has_acted and self.may_lack_lockstep:
+            if (message := self.wire.receive(time.monotonic() + PATIENCE_SECONDS)) is not None:
+                return message
+            self.may_lack_lockstep = False
+            print(f"jazzyk gym: waiting for the agent's step to end; {LOCKSTEP}", file=sys.stderr)
+        return self.wire.receive()
+
     def next_action(self, episode: Episode) -> Any:
         where = f"in episode {episode.episode} (seed {episode.seed}) after {episode.steps} actions"
-        for _ in range(MOST_IDLE_STEPS):
+        # In real time the agent may wait for a person, and a turn is no step of its own.
+        for _ in itertools.count() if self.options.rate else range(MOST_IDLE_STEPS):
             for act in self.take_turn():
                 self.held_action = self.read_action(act, where)
                 return self.held_action

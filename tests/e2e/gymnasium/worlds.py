@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from collections import deque
 from typing import Any
 
 gymnasium, numpy = map(importlib.import_module, ["gymnasium", "numpy"])
@@ -51,6 +52,27 @@ class Rude(Env):  # type: ignore[misc]
         if self.steps > 1:
             raise RuntimeError("the wheels came off")
         return numpy.zeros(4, numpy.float32), -numpy.inf, False, False, self.info
+
+
+class Tensor:
+    """Like those of JAX and PyTorch, it is no NumPy array and can give one."""
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return numpy.array([1.5, 2.5])
+
+
+class Odd(Env):  # type: ignore[misc]
+    """Observes what NumPy did not make."""
+
+    def __init__(self, size: int = 1) -> None:
+        self.action_space, self.observation_space = spaces.Discrete(size + 1), spaces.Box(0, 9, (2,))
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, ...]:
+        return Tensor(), {"file": "A\udc80", "keys": {2, 1}, "trail": deque([3, 4])}
+
+
+def stacked(environment: Any) -> Any:
+    return gymnasium.wrappers.FrameStackObservation(environment, 3)
 
 
 gymnasium.register("Rude-v0", Rude, disable_env_checker=True)
