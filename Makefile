@@ -26,7 +26,7 @@ test: build
 
 test-outside: build $(GYMNASIUM)
 	tests/need ruby libsqlite3-dev valgrind darkplaces-server nexuiz-data python3-enki2 python3-websockets spin
-	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e --test living -- --ignored
+	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e --test living --lib -- --ignored
 
 test-all: test test-outside
 

@@ -9,10 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from bodies import bodies
+from game import game
 from loading import RULES, seconds_to_check
 from measure import HERE, REPEATS, Timing, duration, kibibytes, run, seconds_so_far, time_side_by_side
 from programs import programs
 from recording import recording
+from verifying import verifying
 from workloads import Jazzyk, churn, churn_clingo, reactive, reactive_clips
 
 AS_LIBRARIES = ("--module", "asp=libjzasp.so", "--module", "rhai=libjzrhai.so")
@@ -113,7 +115,19 @@ def loading(jazzyk: Jazzyk) -> None:
 
 SECTIONS: dict[str, Callable[[Jazzyk], None]] = {
     section.__name__: section
-    for section in (rules, beliefs, courier, start, long_run, loading, programs, bodies, recording)
+    for section in (
+        rules,
+        beliefs,
+        courier,
+        start,
+        long_run,
+        loading,
+        programs,
+        bodies,
+        recording,
+        verifying,
+        game,
+    )
 }
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ fn survives_kills(kills: u32) {
     for _ in 0..kills {
         let mut running = outcome.then().args(flags).args("-D EVERY=50").spawn();
         // Some kills come during the start, and the rest among steps and writes.
-        if random.next_u32() % 4 > 0 {
+        if random.next_u32() > u32::MAX / 4 {
             running.next_line();
         }
         std::thread::sleep(Duration::from_micros(u64::from(random.next_u32() % 15_000)));
@@ -128,6 +128,34 @@ fn a_resting_agent_is_saved_too() {
     let asker =
         running.kill().then().file("ask.jz", "when |=asp [{ heard(L) }] then { print io [{ $L }], exit }");
     asker.args("ask.jz --resume mind").run().prints("sesame\n");
+}
+
+#[test]
+fn an_agent_that_was_saved_at_rest_looks_at_its_new_input() {
+    let program = "when line io [{ L }] then { print io [{ got $L }], next io [{ }] }";
+    let flags = "--resume mind --checkpoint mind";
+    let first = Jazzyk::agent(program).file("mind", "").args(flags).input("a\n").run().prints("got a\n");
+    first.then().arg("agent.jz").args(flags).input("b\n").run().prints("got b\n");
+}
+
+#[test]
+fn a_timer_that_an_edit_adds_starts() {
+    let first =
+        Jazzyk::agent("when due clock [{ t }] then exit 7").args("--checkpoint mind").run().has_status(0);
+    let edited = first
+        .then()
+        .file("agent.jz", "notify clock on initialize [{ t, 0.01 }] when due clock [{ t }] then exit 7");
+    edited.args("agent.jz --resume mind").run().has_status(7);
+}
+
+#[test]
+fn a_forgotten_resume_or_a_misplaced_trace_loses_nothing() {
+    let first = Jazzyk::agent(COUNTER).args("--steps 5 --checkpoint mind --record run.jzr").run();
+    let second =
+        first.then().args("agent.jz --steps 1 --checkpoint mind").run().says(&["kept as `mind.old`"]);
+    let second = second.then().args("agent.jz --steps 1 --trace=mind.old").run().has_status(2);
+    let second = second.then().args("replay run.jzr --trace=agent.jz").run().has_status(2);
+    second.then().args("agent.jz --steps 6 --resume mind.old").run().prints("6\n");
 }
 
 #[test]

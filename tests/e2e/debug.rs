@@ -87,6 +87,19 @@ fn why_not_tells_each_way_of_losing() {
     // The guard held when the step began, but not when its turn came.
     let late = why_not(&format!("{facts}del asp [{{ q(2) }}],\nwhen |=asp [{{ q(2) }}] then skip"), 2);
     assert!(late.contains("|=asp [{ q(2) }] has no answer"), "{late}");
+    let unpicked = why_not(
+        "notify rhai on initialize [{ let x = 0; }] first { skip ; update rhai [{ x = 1 }],\nwhen query rhai [{ x == 1 }] then skip }",
+        2,
+    );
+    assert!(
+        unpicked.contains("was passed over: a pick went another way before its guard was due"),
+        "{unpicked}"
+    );
+    let broken = why_not(
+        "notify rhai on initialize [{ let x = 0; }] first { when query rhai [{ 1 / x }] then skip ;\nskip }",
+        2,
+    );
+    assert!(broken.contains("the step ended before it got there"), "{broken}");
     // A sieve kept this one from being asked.
     let rules: String = (0..9)
         .map(|n| format!("when query rhai [{{ n == {n} }}] then update rhai [{{ n = 7 }}] ;\n"))
@@ -180,6 +193,8 @@ fn a_script_can_be_asked_anything_in_the_present_and_says_so_of_the_past() {
     assert_eq!(replies[1], "N = 3");
     assert!(replies[3].contains("held") && replies[6].contains("n = 4"), "{replies:?}");
     outcome.says(&["a replay leaves `python` out"]);
+    let outcome = debug(program, "break query python [{ n == 4 }]; step 3; back 2; continue");
+    assert!(self::replies(&outcome)[3].contains("step 4") && outcome.stderr.is_empty(), "{outcome:?}");
 }
 
 #[test]

@@ -186,7 +186,7 @@ fn a_map_file_is_read_as_people_save_it_and_its_faults_are_located() {
 #[test]
 fn it_passes_the_conformance_kit() {
     let outcome = Jazzyk::default().args("modules --test grid").run().has_status(0);
-    assert!(!outcome.stdout.contains("skipped"), "{}", outcome.stdout);
+    assert!(outcome.stdout.contains("10 passed, 0 failed"), "{}", outcome.stdout);
 }
 
 #[test]

@@ -226,5 +226,5 @@ fn the_terminals_ctrl_c_leaves_a_program_its_finalize() {
 fn the_template_keeps_its_instances_apart_and_its_snapshots_whole() {
     let template = root().join("jazzyk/cli/templates/python/__NAME__.py");
     let outcome = Jazzyk::default().args("modules --test").arg(template).run().has_status(0);
-    assert!(outcome.stdout.ends_with(" 0 failed, 0 could not be made\n"), "{}", outcome.stdout);
+    assert!(outcome.stdout.ends_with("9 passed, 0 failed, 2 could not be made\n"), "{}", outcome.stdout);
 }

@@ -178,7 +178,7 @@ fn the_rust_and_c_modules_work_and_their_patterns_agree() {
         "when square m [{ of(4, X) }] then print io [{ $X }],\nwhen square m [{ of(Y, 9) }] then skip";
     let outcome = with_module(&rust, program).args("--set m.offset=1").run();
     outcome.prints("17\n").says(&["agent.jz:2:21", "has no value"]).has_status(1);
-    assert!(Jazzyk::default().args("modules --test").arg(&rust).run().stdout.contains("7 passed"));
+    assert!(Jazzyk::default().args("modules --test").arg(&rust).run().stdout.contains("9 passed, 0 failed"));
 }
 
 #[test]
@@ -245,7 +245,9 @@ fn a_cpp_module_has_five_methods_and_its_exceptions_are_errors() {
     ] {
         with_module(&library, program).run().prints("cycle\nfinalize\n").says(words).has_status(1);
     }
-    assert!(Jazzyk::default().args("modules --test").arg(&library).run().stdout.contains("7 passed"));
+    assert!(
+        Jazzyk::default().args("modules --test").arg(&library).run().stdout.contains("9 passed, 0 failed")
+    );
 }
 
 /// Writes terms, the same for the same seed.

@@ -43,7 +43,16 @@ pub fn registry_within(libraries: &Libraries, patience: Duration) -> Option<Regi
 
 /// Each type that is not built in, and how to find it from any folder.
 pub fn libraries_in(registry: &Registry) -> Vec<(String, PathBuf)> {
-    let whole = |place: &Path| place.canonicalize().unwrap_or_else(|_| place.to_owned());
+    let whole = |place: &Path| match (
+        place.to_str().and_then(|it| it.strip_prefix("exec:")),
+        std::env::current_dir(),
+    ) {
+        (Some(command), Ok(folder)) => {
+            let quoted = folder.to_string_lossy().replace('\'', r"'\''");
+            format!("exec:cd '{quoted}' 2>/dev/null; {command}").into()
+        }
+        _ => place.canonicalize().unwrap_or_else(|_| place.to_owned()),
+    };
     registry.iter().filter_map(|(name, _, place)| Some((name.to_owned(), whole(place?)))).collect()
 }
 

@@ -136,6 +136,10 @@ impl Start {
             return Err(Error::new(cause).with_fix("leave out --seed: a resumed run goes on with its own"))
                 .shown();
         }
+        if self.literal && resumed.as_ref().is_some_and(|mind| mind.picking != Picking::Literal) {
+            let error = Error::new("the checkpoint is of a run without --literal");
+            return Err(error.with_fix("leave it out: a resumed run picks as it did")).shown();
+        }
         let load_options = LoadOptions { trace, ..self.check.options() };
         let registry = registry_within(&self.check.libraries, load_options.limits.call_time)?;
         let loaded = load(&input, &load_options, &registry, console)?;
@@ -201,6 +205,8 @@ impl Views {
             return refuse("it is the program");
         } else if in_use.iter().flatten().any(|other| is_same_file(other, path)) {
             return refuse("the run has another use for it");
+        } else if Recording::is_at(path) || Mind::is_at(path) {
+            return refuse("it is a recording or a checkpoint");
         }
         Some(Arc::new(Terminal::tracing_to(path)?))
     }
@@ -217,11 +223,13 @@ pub fn run(arguments: &Run, console: &Arc<dyn Console>) -> Option<i32> {
         return Err(Error::new("--checkpoint and --record name the same file")).shown();
     }
     let mut resume = start.resume.as_deref();
+    let is_blank =
+        |path: &Path| !path.exists() || path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
     // So that one command line serves for a service's first start too.
     if let Some(path) =
-        resume.take_if(|path| !path.exists() && checkpoint.is_some_and(|it| is_same_file(it, path)))
+        resume.take_if(|path| is_blank(path) && checkpoint.is_some_and(|it| is_same_file(it, path)))
     {
-        remark(&format!("there is no `{}` yet, so the run starts afresh", path.display()));
+        remark(&format!("there is no checkpoint in `{}` yet, so the run starts afresh", path.display()));
     }
     let Prepared { registry, loaded, options, wrapping } =
         start.prepare(resume, views.trace.is_some(), console)?;
@@ -236,6 +244,16 @@ pub fn run(arguments: &Run, console: &Arc<dyn Console>) -> Option<i32> {
     let console = views.console(console, &loaded, &[checkpoint, record, resume])?;
     let recorder =
         record.map(|path| Recorder::create(path, &loaded, &options, &wrapping)).transpose().shown()?;
+    if let Some((checkpoints, path)) = checkpoints.as_ref().zip(checkpoint)
+        && !resume.is_some_and(|resumed| is_same_file(resumed, path))
+        && let Some(copy) = checkpoints.set_aside().shown()?
+    {
+        remark(&format!(
+            "this run does not --resume `{}`, so that is kept as `{}`",
+            path.display(),
+            copy.display()
+        ));
+    }
     let aids = Aids {
         tape: recorder.map(Tape::Record),
         resume: wrapping.resumed,

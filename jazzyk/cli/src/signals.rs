@@ -7,7 +7,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 static STOPPER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
-static PAUSER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+static PAUSER: OnceLock<Box<dyn Fn() -> bool + Send + Sync>> = OnceLock::new();
 static STATUS: OnceLock<i32> = OnceLock::new();
 
 /// Until there is a run to stop, a signal ends the process at once.
@@ -19,10 +19,7 @@ pub fn listen() -> io::Result<()> {
             match (signal, PAUSER.get()) {
                 // The write that passed a quota fails, and that is reported like a full disk.
                 (SIGXFSZ, _) => continue,
-                (SIGINT, Some(pause)) => {
-                    pause();
-                    continue;
-                }
+                (SIGINT, Some(pause)) if pause() => continue,
                 _ => {}
             }
             let status = *STATUS.get_or_init(|| 128 + signal);
@@ -40,8 +37,8 @@ pub fn direct_to(stop: impl Fn() + Send + Sync + 'static) {
     STOPPER.get_or_init(|| Box::new(stop));
 }
 
-/// From now on Ctrl-C ends nothing.
-pub fn direct_interrupts_to(pause: impl Fn() + Send + Sync + 'static) {
+/// From now on Ctrl-C ends the process only where `pause` returns `false`.
+pub fn direct_interrupts_to(pause: impl Fn() -> bool + Send + Sync + 'static) {
     PAUSER.get_or_init(|| Box::new(pause));
 }
 

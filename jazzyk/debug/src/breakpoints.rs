@@ -52,9 +52,14 @@ impl<'b> Lookout<'b> {
     }
 
     fn ask(&self, timeline: &mut Timeline) -> Result<Vec<bool>, Fault> {
-        (0..self.queries.len())
-            .map(|aside| Ok(!timeline.machine(&self.queries)?.answers(aside, 1)?.is_empty()))
-            .collect()
+        let holds = |aside| {
+            let machine = timeline.machine(&self.queries)?;
+            // Of a module that a replay leaves out, the past knows nothing. So it cannot turn true there.
+            let calls = machine.loaded().program.calls_of(aside);
+            let is_unknown = calls.iter().any(|call| !machine.has_instance(call.module));
+            Ok(is_unknown || !machine.answers(aside, 1)?.is_empty())
+        };
+        (0..self.queries.len()).map(holds).collect()
     }
 
     /// The first breakpoint that the step just taken hits, having done `deeds`.

@@ -115,6 +115,10 @@ fn fate(loaded: &Loaded, verdict: &Verdict) -> String {
             "has a guard that cannot be asked here: it fails, or its module is left out of replays".to_owned()
         }
         Verdict::Failed(finding) => failure(loaded, finding),
+        Verdict::Untried(finding) => format!(
+            "was passed over: a pick went another way before its guard was due\n  Without the updates ahead of it, it {}",
+            failure(loaded, finding).replacen("was stopped", "is stopped", 1)
+        ),
     }
 }
 

@@ -87,12 +87,14 @@ impl Session {
         session
     }
 
-    /// What Ctrl-C should call, from any thread: the move under way ends after its step.
-    pub fn pauser(&self) -> impl Fn() + Send + Sync + use<> {
+    /// What Ctrl-C should call, from any thread: the move under way ends after its step. It returns `false`
+    /// if the last call has not been heeded yet.
+    pub fn pauser(&self) -> impl Fn() -> bool + Send + Sync + use<> {
         let (is_paused, stopper) = (Arc::clone(&self.is_paused), self.timeline.stopper());
         move || {
-            is_paused.store(true, Relaxed);
+            let was_paused = is_paused.swap(true, Relaxed);
             stopper.iter().for_each(|stopper| stopper.pause());
+            !was_paused
         }
     }
 
@@ -122,6 +124,7 @@ impl Session {
             self.timeline.console.report(&self.timeline.loaded.source, &error);
         }
         self.timeline.pause_clock();
+        self.is_paused.store(false, Relaxed);
         true
     }
 
@@ -338,7 +341,10 @@ impl Session {
             let found = latest_hit(&breakpoint, &mut self.timeline, here, &self.is_paused);
             self.timeline.position = here;
             let Some((latest, _)) = found? else {
-                self.say(&format!("{} has not run yet; `why not` says what stops it", breakpoint[0].text));
+                self.say(&match self.is_paused.load(Relaxed) {
+                    true => "the search was given up".to_owned(),
+                    false => format!("{} has not run yet; `why not` says what stops it", breakpoint[0].text),
+                });
                 return Ok(());
             };
             (step, wanted) = (latest, Some(deeds));

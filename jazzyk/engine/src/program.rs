@@ -59,7 +59,9 @@ impl Declared {
     /// handed their state.
     pub fn lives_on(&self) -> bool {
         let module = self.configuration.module();
-        !(module.is_self_contained && module.has_snapshots)
+        let can_start_anew =
+            module.is_self_contained || module.can_replay && module.can_rebase && !module.is_body;
+        !(can_start_anew && module.has_snapshots)
     }
 }
 

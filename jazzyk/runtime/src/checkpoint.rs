@@ -20,6 +20,10 @@ use crate::stored::Format;
 const CHECKPOINT: Format = Format { signature: *b"JZCHECKP", name: "checkpoint", version: 1 };
 
 impl Mind {
+    pub fn is_at(path: &Path) -> bool {
+        CHECKPOINT.is_at(path)
+    }
+
     pub fn open(path: &Path) -> Result<Mind> {
         let mut bytes = Vec::new();
         CHECKPOINT
@@ -47,6 +51,17 @@ impl Checkpoints {
     pub fn new(path: &Path, interval: Duration) -> Result<Checkpoints> {
         CHECKPOINT.check_replaceable(path, Mind::open)?;
         Ok(Checkpoints { path: path.to_owned(), interval })
+    }
+
+    /// Copies a checkpoint that is there to a file beside it, and gives that file's path.
+    pub fn set_aside(&self) -> Result<Option<PathBuf>> {
+        if !Mind::is_at(&self.path) {
+            return Ok(None);
+        }
+        let mut copy = self.path.clone().into_os_string();
+        copy.push(".old");
+        Checkpoints::new(copy.as_ref(), self.interval)?.write(&Mind::open(&self.path)?)?;
+        Ok(Some(copy.into()))
     }
 
     pub(crate) fn write(&self, mind: &Mind) -> Result<()> {

@@ -24,6 +24,8 @@ pub struct Wants {
     pub interrupt: bool,
     /// Each handle only with its first use.
     pub handles_once: bool,
+    /// So that the host can tell that it depends on neither.
+    pub no_time_or_chance: bool,
 }
 
 /// Any program. What `Kind` would say comes from its descriptor.
@@ -134,8 +136,9 @@ impl Descriptor {
                 "waiting" => &mut wants.waiting,
                 "interrupt" => &mut wants.interrupt,
                 "handles_once" => &mut wants.handles_once,
+                "no_time_or_chance" => &mut wants.no_time_or_chance,
                 _ => {
-                    let known = "survey, receive, cycle, end_step, waiting, interrupt or handles_once";
+                    let known = "survey, receive, cycle, end_step, waiting, interrupt, handles_once or no_time_or_chance";
                     return Err(misshapen(module, "one of its `wants`", known, wanted));
                 }
             } = true;

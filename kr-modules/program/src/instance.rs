@@ -38,6 +38,10 @@ impl<K> Program<K> {
         self.shared.ask(&mut self.process, request, call)
     }
 
+    fn request(&self, name: &'static str, call: &mut Call<'_>) -> Request {
+        if self.shared.wants.no_time_or_chance { Request::new(name) } else { Request::in_run(name, call) }
+    }
+
     fn run(
         &mut self,
         name: &'static str,
@@ -46,8 +50,7 @@ impl<K> Program<K> {
         call: &mut Call<'_>,
     ) -> Result<Reply> {
         let inputs = handle.inputs.iter().map(String::as_str).zip(arguments.iter().copied());
-        let request =
-            Request::in_run(name, call).with_text("operator", &handle.operator).with("id", handle.id);
+        let request = self.request(name, call).with_text("operator", &handle.operator).with("id", handle.id);
         let request = request.with_values("inputs", inputs);
         if self.has_handle.get(handle.id) == Some(&true) {
             return self.ask(request, call);
@@ -114,7 +117,7 @@ impl<K: Kind> Module for Program<K> {
         let (shared, process) = (Arc::clone(&configuration.shared), configuration.process(call)?);
         let mut program = Program { shared, process, has_handle: Vec::new(), kind: PhantomData };
         program
-            .ask(Request::in_run("initialize", call).with("replaying", call.host().is_replaying()), call)?;
+            .ask(program.request("initialize", call).with("replaying", call.host().is_replaying()), call)?;
         Ok(program)
     }
 
@@ -130,7 +133,7 @@ impl<K: Kind> Module for Program<K> {
     fn cycle(&mut self, input: &[u8], call: &mut Call<'_>) -> Result<()> {
         if self.shared.wants.cycle {
             let input = if input.is_empty() { Json::Null } else { recall("the input", input, call)? };
-            self.ask(Request::in_run("cycle", call).with("input", input), call)?;
+            self.ask(self.request("cycle", call).with("input", input), call)?;
         }
         Ok(())
     }
@@ -157,7 +160,7 @@ impl<K: Kind> Module for Program<K> {
 
     fn end_step(&mut self, call: &mut Call<'_>) -> Result<()> {
         if self.shared.wants.end_step {
-            self.ask(Request::in_run("end_step", call), call)?;
+            self.ask(self.request("end_step", call), call)?;
         }
         Ok(())
     }
@@ -185,7 +188,7 @@ impl<K: Kind> Module for Program<K> {
         if !self.process.is_alive() {
             return Ok(());
         }
-        let outcome = self.ask(Request::in_run("finalize", call), call);
+        let outcome = self.ask(self.request("finalize", call), call);
         self.process.see_off(Caller::Agent(call.host(), Stream::Output))?;
         outcome.map(drop)
     }

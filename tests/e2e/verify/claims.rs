@@ -162,3 +162,17 @@ fn claims_that_may_mislead_get_a_warning() {
     verify(program, &claim).run().has_status(0).says(&["this `X` may have any value"]);
     verify(program, &["--always", "not |=asp [{ has(b) }]"]).run().says(&["asks an empty one", "mean `b`?"]);
 }
+
+#[test]
+fn a_module_that_is_a_program_can_be_explored() {
+    let template = jazzyk_tests::root().join("jazzyk/cli/templates/python/__NAME__.py");
+    let program =
+        "when not (counted tally [{ pear, N }] and query rhai [{ N == 3 }]) then count tally [{ pear }]";
+    let module = format!("--module=tally={}", template.display());
+    let outcome = verify(
+        program,
+        &[&module, "--eventually", "counted tally [{ pear, N }] and query rhai [{ N == 3 }]"],
+    )
+    .run();
+    shows(outcome.has_status(0), &["states: 4, all explored"]);
+}

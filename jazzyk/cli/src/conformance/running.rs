@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use jazzyk_sdk::host::{Configuration, Event, Failed, Handle, Instance, Sink};
-use jazzyk_sdk::{Random, Role, Value, Waiting};
+use jazzyk_sdk::host::{Configuration, Event, Failed, Handle, Instance, SettingInfo, Sink};
+use jazzyk_sdk::{Random, Role, SettingKind, Value, Waiting};
 
 use super::rig::{Bound, Reply, Rig, Witness, World};
 use super::samples::Sample;
@@ -110,6 +110,16 @@ impl<'a> Script<'a> {
     }
 
     pub fn start(&self) -> Result<Running<'_>, Stop> {
+        let has_default_text = |it: &SettingInfo| it.kind == SettingKind::String && it.default.is_some();
+        // It may be an address, and whatever is there was not meant to be tested on.
+        if self.rig.module.is_body
+            && !self.rig.has_given_settings
+            && self.rig.module.settings.iter().any(has_default_text)
+        {
+            return skip(
+                "a body is not let loose on its default world; give its settings with --set KEY=VALUE",
+            );
+        }
         match self.initialize("`initialize`", None)? {
             Ok(running) => Ok(running),
             Err(cause) if self.rig.module.is_body && !self.rig.has_given_settings => {

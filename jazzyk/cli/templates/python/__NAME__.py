@@ -15,6 +15,7 @@ DESCRIPTOR = {
     "updates": [{"name": "count", "help": "counts a thing once more: [{ pear }]"}],
     "self_contained": True,
     "snapshots": True,
+    "wants": ["no_time_or_chance"],
 }
 
 # A thing is any value, so its JSON is the key.

@@ -7,6 +7,7 @@
 use jazzyk_sdk::Value;
 use jazzyk_syntax::Span;
 
+use super::reach::Goal;
 use super::{Modules, Outcome, Step, Stepper};
 use crate::Program;
 use crate::program::{Arm, Form, Mst, Query};
@@ -25,6 +26,9 @@ pub enum Verdict {
     /// Its guards held, but the step ended before it got there.
     NotReached,
     Failed(Finding),
+    /// A pick went another way before its guards were due. One of them failed in the state as it was, but
+    /// updates on the way there might have changed that.
+    Untried(Finding),
     /// A guard could not be asked.
     Unknown,
 }
@@ -51,6 +55,8 @@ pub(super) struct Probe {
     runs: Vec<Vec<Value>>,
     /// Why the step left the path, if it gets no further than the last node from which the guards held.
     departure: Verdict,
+    /// The state at that node.
+    departed_at: u64,
     /// The best that the guards have given, from the deepest node at which they were asked; and that depth.
     guards: Option<(usize, Guards)>,
     /// The state in which they were last asked.
@@ -60,6 +66,8 @@ pub(super) struct Probe {
 enum Guards {
     Hold,
     Fail(Finding),
+    /// But there are updates between here and that guard.
+    FailSoFar(Finding),
     Unknown,
 }
 
@@ -67,8 +75,9 @@ impl Guards {
     fn rank(&self) -> (u8, (usize, usize)) {
         match self {
             Guards::Fail(finding) => (0, finding.progress),
-            Guards::Unknown => (1, (0, 0)),
-            Guards::Hold => (2, (0, 0)),
+            Guards::FailSoFar(finding) => (1, finding.progress),
+            Guards::Unknown => (2, (0, 0)),
+            Guards::Hold => (3, (0, 0)),
         }
     }
 
@@ -92,6 +101,7 @@ impl Stepper {
                     names: deed.conditions().flat_map(|it| it.variables()).map(str::to_owned).collect(),
                     runs: Vec::new(),
                     departure: Verdict::NotReached,
+                    departed_at: 0,
                     guards: None,
                     asked_at: None,
                 });
@@ -99,13 +109,21 @@ impl Stepper {
         });
     }
 
-    /// Ends the probes, with a verdict for each deed.
-    pub fn verdicts(&mut self) -> Vec<Verdict> {
+    /// Ends the probes, with a verdict for each deed. `has_failed` is of the step.
+    pub fn verdicts(&mut self, has_failed: bool) -> Vec<Verdict> {
+        // An error in a guard ends a step before anything is picked.
+        let state = self.memory.updates();
+        for probe in self.probes.iter_mut().filter(|probe| has_failed && probe.departed_at == state) {
+            probe.departure = Verdict::NotReached;
+        }
         let verdict = |probe: Probe| match probe.guards {
             _ if !probe.runs.is_empty() => Verdict::Ran(probe.runs),
             Some((_, Guards::Fail(finding))) => Verdict::Failed(finding),
             Some((_, Guards::Unknown)) => Verdict::Unknown,
-            Some((_, Guards::Hold)) | None => probe.departure,
+            Some((_, Guards::FailSoFar(finding))) if probe.departure != Verdict::NotReached => {
+                Verdict::Untried(finding)
+            }
+            Some((_, Guards::Hold | Guards::FailSoFar(_))) | None => probe.departure,
         };
         self.probes.drain(..).map(verdict).collect()
     }
@@ -125,11 +143,12 @@ impl<M: Modules> Step<'_, M> {
             }
             let guards = self.guards(probe, mst, depth).unwrap_or(Guards::Unknown);
             self.state.bindings.truncate(bound);
-            if matches!(guards, Guards::Hold) {
-                probe.departure = departure(mst, probe.path[depth].1);
+            if matches!(guards, Guards::Hold | Guards::FailSoFar(_)) {
+                (probe.departure, probe.departed_at) = (departure(mst, probe.path[depth].1), state);
             }
             // In the same state, what was found higher up covers this.
-            if probe.asked_at.replace(state) != Some(state) {
+            let was_open = matches!(probe.guards, Some((_, Guards::FailSoFar(_))));
+            if probe.asked_at.replace(state) != Some(state) || was_open {
                 probe.guards = Some(match probe.guards.take() {
                     Some((deepest, earlier)) if deepest >= depth => (deepest, earlier.or(guards)),
                     _ => (depth, guards),
@@ -143,6 +162,16 @@ impl<M: Modules> Step<'_, M> {
     fn guards(&mut self, probe: &Probe, mst: &Mst, depth: usize) -> Outcome<Guards, M> {
         let part = probe.path[depth].1;
         let Some(next) = mst.part(part) else { return Ok(Guards::Hold) };
+        if let Mst::Sequence(parts) = mst {
+            let guards = self.guards(probe, next, depth + 1)?;
+            let Guards::Fail(finding) = guards else { return Ok(guards) };
+            for earlier in &parts[..part] {
+                if self.reaches(earlier, Goal::Acts)? {
+                    return Ok(Guards::FailSoFar(finding));
+                }
+            }
+            return Ok(Guards::Fail(finding));
+        }
         let Mst::When { arms, .. } = mst else { return self.guards(probe, next, depth + 1) };
         for (index, arm) in arms.iter().enumerate().take(part) {
             if let Some(answer) = self.some_answers(&arm.query, 1, arm.span)?.pop() {

@@ -44,6 +44,11 @@ impl Question<'_> {
 }
 
 impl Archive {
+    /// Among them, those of all files that were read.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.values().map(|(name, _)| name.as_path())
+    }
+
     pub(crate) fn write(&self, writer: &mut Writer) {
         writer.count(self.0.len());
         for (key, (name, content)) in &self.0 {

@@ -77,7 +77,7 @@ impl Loaded {
 
     /// The files that it read, or looked for.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.stamps.keys().map(PathBuf::as_path)
+        self.stamps.keys().map(PathBuf::as_path).chain(self.archive.paths())
     }
 
     /// Equal for two programs that start alike and do the same.

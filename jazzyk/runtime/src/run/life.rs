@@ -128,7 +128,10 @@ impl Core {
             calls.end_scene(part, outcome.is_err().into())?;
         }
         outcome?;
-        if keeps_start && self.is_saved(index, Bodies::LeftOut) && self.kept.is_self_contained[index] {
+        if keeps_start
+            && self.is_saved(index, Bodies::LeftOut)
+            && !self.loaded.program.modules[index].lives_on()
+        {
             self.kept.starts[index] = Some(self.snapshot(index)?.into());
         }
         Ok(())
@@ -152,11 +155,16 @@ impl Core {
     fn take_steps(&mut self, scribe: Option<&Scribe>, edits: Option<&Edits>) -> Result<Ending, Fault> {
         let shared = Arc::clone(&self.shared);
         let mut pace = Pace::new(&self.loaded.program, &shared.options, edits.is_some());
+        let mut saved = None;
         loop {
             if let Some(ending) = self.take_steps_until_called(&mut pace)? {
                 return Ok(ending);
             }
-            if let (true, Some(scribe)) = (shared.control.take(Chore::Checkpoint), scribe) {
+            if let (true, Some(scribe)) = (shared.control.take(Chore::Checkpoint), scribe)
+                // At rest nothing changes, unless a timer is running down.
+                && (saved.replace(shared.step.load(Relaxed)) != Some(shared.step.load(Relaxed))
+                    || pace::next_alarm(&mut self.calls())?.is_some())
+            {
                 match self.mind(Bodies::LeftOut) {
                     Ok(mind) => scribe.hand(mind),
                     Err(Fault) if shared.options.keep_going => {}

@@ -102,13 +102,7 @@ impl Machine {
 
     /// The earliest time at which a module's answers change by themselves.
     pub fn next_alarm(&mut self) -> Result<Option<f64>, Fault> {
-        self.call(|core| {
-            let mut calls = core.calls();
-            (0..calls.program.modules.len()).try_fold(None, |earliest: Option<f64>, index| {
-                let Waiting::Time(time) = pace::ask_waiting(&mut calls, index)? else { return Ok(earliest) };
-                Ok(Some(earliest.map_or(time, |other| other.min(time))))
-            })
-        })
+        self.call(|core| pace::next_alarm(&mut core.calls()))
     }
 
     /// Sleeps until the next step is due, as a run does. `Ok(None)`: it was paused. `Ok(Some(false))`: it
@@ -149,8 +143,8 @@ impl Machine {
             Ok(())
         });
         // A step that fails has its reasons too.
-        let _ = self.step(None, None);
-        self.core.stepper.verdicts()
+        let has_failed = self.step(None, None).is_err();
+        self.core.stepper.verdicts(has_failed)
     }
 
     /// Up to `wanted` answers to an aside that is a query.

@@ -180,10 +180,16 @@ impl Core {
     /// Goes on from a checkpoint.
     pub(super) fn resume(&mut self, mind: &Mind) -> Result<(), Fault> {
         self.take_mind(mind, |core, index| core.is_saved(index, Bodies::LeftOut))?;
-        self.shared.has_failed.fetch_or(mind.has_failed, Relaxed);
+        if mind.has_failed {
+            self.shared.has_failed.store(true, Relaxed);
+            let message = "this run kept going after an error before its checkpoint, so its status will be 1";
+            self.shared.report(&Diagnostic::warning(Place::Nowhere, message));
+        }
         // Whatever the agent was waiting for, it has not yet seen the world of this run.
-        let has_body = self.loaded.program.modules.iter().any(|module| module.configuration.module().is_body);
-        self.may_rest &= !has_body;
+        let program = &self.loaded.program;
+        let mut is_closed = (0..program.modules.len()).all(|index| self.is_saved(index, Bodies::LeftOut));
+        program.each_query(|query| is_closed &= self.kept.is_self_contained[query.module]);
+        self.may_rest &= is_closed;
         for State { name, type_name, .. } in &self.kept.orphans {
             let message = format!(
                 "the checkpoint has a state for `{name}` as {type_name}, but the program has no such module"

@@ -136,3 +136,11 @@ fn prospect(calls: &mut Calls<'_>) -> Result<Prospect, Fault> {
     }
     Ok(prospect)
 }
+
+/// The earliest time at which a module's answers change by themselves.
+pub(super) fn next_alarm(calls: &mut Calls<'_>) -> Result<Option<f64>, Fault> {
+    (0..calls.program.modules.len()).try_fold(None, |earliest: Option<f64>, index| {
+        let Waiting::Time(time) = ask_waiting(calls, index)? else { return Ok(earliest) };
+        Ok(Some(earliest.map_or(time, |other| other.min(time))))
+    })
+}
