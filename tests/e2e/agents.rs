@@ -18,6 +18,14 @@ fn hello_greets_the_world() {
 }
 
 #[test]
+fn the_courier_delivers() {
+    let delivered =
+        (100..105).map(courier).filter(|it| it.stdout.contains(": delivered the parcel\n")).count();
+    assert!(delivered >= 4, "only {delivered} of 5");
+}
+
+#[test]
+#[ignore = "takes a while: make test-all"]
 fn the_courier_delivers_in_95_of_100_worlds_and_resumes_what_the_guard_interrupted() {
     let outcomes: Vec<Outcome> = std::thread::scope(|scope| {
         let halves = [0..50, 50..100].map(|seeds| scope.spawn(|| seeds.map(courier).collect::<Vec<_>>()));

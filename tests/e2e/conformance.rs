@@ -147,6 +147,7 @@ fn what_cannot_be_loaded_or_is_wrongly_called_has_status_2() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn a_caught_panic_and_a_dead_process_are_failures_and_no_refusals() {
     let outcome = kit(built().join("libjzpanicky.so")).args("--set during=prepare").run().has_status(1);
     assert_reports(&outcome, "FAILED", "nonsense formulas", "lost my head");
@@ -188,9 +189,15 @@ fn assert_standard_library_passes(name: &str) {
 fn the_standard_libraries_pass() {
     let folders = root().join("kr-modules").read_dir().unwrap().map(|entry| entry.unwrap());
     let names = folders.filter(|it| it.path().join("plugin").exists()).map(|it| it.file_name());
-    let names: Vec<_> = names.filter(|name| name != "ruby").collect();
+    let names: Vec<_> = names.filter(|name| name != "ruby" && name != "python").collect();
     assert!(names.len() >= 5);
     names.iter().for_each(|name| assert_standard_library_passes(name.to_str().unwrap()));
+}
+
+#[test]
+#[ignore = "takes a while: make test-all"]
+fn the_python_library_passes() {
+    assert_standard_library_passes("python");
 }
 
 #[test]

@@ -223,6 +223,7 @@ fn the_terminals_ctrl_c_leaves_a_program_its_finalize() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn the_template_keeps_its_instances_apart_and_its_snapshots_whole() {
     let template = root().join("jazzyk/cli/templates/python/__NAME__.py");
     let outcome = Jazzyk::default().args("modules --test").arg(template).run().has_status(0);

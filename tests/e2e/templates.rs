@@ -178,7 +178,7 @@ fn the_rust_and_c_modules_work_and_their_patterns_agree() {
         "when square m [{ of(4, X) }] then print io [{ $X }],\nwhen square m [{ of(Y, 9) }] then skip";
     let outcome = with_module(&rust, program).args("--set m.offset=1").run();
     outcome.prints("17\n").says(&["agent.jz:2:21", "has no value"]).has_status(1);
-    assert!(Jazzyk::default().args("modules --test").arg(&rust).run().stdout.contains("9 passed, 0 failed"));
+    passes_the_kit_with_snapshots(&rust);
 }
 
 #[test]
@@ -245,9 +245,7 @@ fn a_cpp_module_has_five_methods_and_its_exceptions_are_errors() {
     ] {
         with_module(&library, program).run().prints("cycle\nfinalize\n").says(words).has_status(1);
     }
-    assert!(
-        Jazzyk::default().args("modules --test").arg(&library).run().stdout.contains("9 passed, 0 failed")
-    );
+    passes_the_kit_with_snapshots(&library);
 }
 
 /// Writes terms, the same for the same seed.
@@ -315,4 +313,12 @@ fn mistakes(seed: u64) -> String {
             .replace('@', &format!("[={{{text} }}=]"))
     });
     rules.collect::<Vec<_>>().join(";\n")
+}
+
+#[track_caller]
+fn passes_the_kit_with_snapshots(library: &std::path::Path) {
+    let report = Jazzyk::default().args("modules --test").arg(library).run().has_status(0).stdout;
+    let optional = ["rebase", "inspection", "replay"].map(|check| format!("skipped  {check}:"));
+    let mut skipped = report.lines().filter(|line| line.starts_with("skipped"));
+    assert!(skipped.all(|line| optional.iter().any(|start| line.starts_with(start))), "{report}");
 }

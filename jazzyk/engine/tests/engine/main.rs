@@ -5,4 +5,5 @@ mod fairness;
 mod programs;
 mod rig;
 mod shortcuts;
+mod tools;
 mod yields;

@@ -163,7 +163,7 @@ impl Surroundings for Offer {
 }
 
 pub struct Rig {
-    program: Program,
+    pub program: Program,
     text: String,
     host: Host,
 }

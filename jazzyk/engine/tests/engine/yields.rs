@@ -1,6 +1,6 @@
 //! Seeded random programs: the engine's steps are those of the calculus.
 
-use jazzyk_engine::Picking;
+use jazzyk_engine::{Picking, Script};
 
 use crate::calculus::{Updates, yields};
 use crate::programs::Generator;
@@ -25,6 +25,21 @@ fn assert_reaches_exactly(rig: &Rig, picking: Picking, expected: &Updates, may_r
     panic!("{picking:?}: {missing:?} never came from\n{text}");
 }
 
+/// What the model checker relies on.
+fn assert_scripts_reach_exactly(rig: &Rig, picking: Picking, expected: &Updates, text: &str) {
+    let (mut script, mut reached) = (Script::default(), Updates::new());
+    loop {
+        let (mut stepper, mut mind) = rig.start(picking, 0);
+        stepper.follow(&mut script);
+        reached.insert(mind.step(&mut stepper).0);
+        stepper.stop_following(&mut script);
+        if !script.advance() {
+            break;
+        }
+    }
+    assert_eq!(&reached, expected, "{picking:?}:\n{text}");
+}
+
 #[test]
 fn literal_steps_are_exactly_those_yielded_and_default_steps_are_the_enabled_among_them() {
     let (mut compared, mut narrowed, mut resting) = (0, 0, 0);
@@ -46,6 +61,8 @@ fn literal_steps_are_exactly_those_yielded_and_default_steps_are_the_enabled_amo
         assert!(enabled.is_subset(&all), "{text}");
         assert_reaches_exactly(&rig, Picking::Literal, &all, may_rest, &text);
         assert_reaches_exactly(&rig, Picking::Enabled, &enabled, may_rest, &text);
+        assert_scripts_reach_exactly(&rig, Picking::Literal, &all, &text);
+        assert_scripts_reach_exactly(&rig, Picking::Enabled, &enabled, &text);
         compared += 1;
         narrowed += usize::from(enabled != all);
         resting += usize::from(may_rest);

@@ -9,11 +9,12 @@ use jazzyk_sdk::host::{Event, Services};
 use jazzyk_syntax::{Diagnostic, Place};
 
 use super::calls::{Fault, Phase, Subject};
+use super::deck::Deck;
 use super::mind::Bodies;
 use super::pace::{self, Pace, Waited};
 use super::profile::Profile;
 use super::steps::{take_any_step, take_step};
-use super::taps::{Deck, Taps};
+use super::taps::Taps;
 use super::trace::Line;
 use super::{Aids, Core, Ending, Mind, Running, Tape, unplaced};
 use crate::checkpoint::Scribe;

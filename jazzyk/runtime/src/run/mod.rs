@@ -1,6 +1,7 @@
 //! An agent's run: `initialize`, steps, and `finalize` however it ends.
 
 mod calls;
+mod deck;
 mod life;
 mod machine;
 mod mind;
