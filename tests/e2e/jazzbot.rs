@@ -82,7 +82,9 @@ fn play_tells_how_to_watch_and_saves_a_picture() {
 #[test]
 #[ignore = "needs Nexuiz: make test-all"]
 fn a_wrong_map_or_item_is_refused_with_the_right_ones() {
-    for (argument, fix) in [("--map=agressor", "aggressor"), ("-DITEM=rocket", "rocketlauncher")] {
+    for (argument, fix) in
+        [("--map=agressor", "aggressor"), ("-DITEM=rocket", "rocketlauncher"), ("--item=flag", "basementctf")]
+    {
         let output = run(&script("play"), &[argument, "--minutes=0.1"]);
         let errors = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(2) && errors.contains(fix), "{errors}");

@@ -106,9 +106,10 @@ def place(text: str) -> Place:
     return x, y, z
 
 
-def stock_maps() -> list[str]:
+def stock_maps(game_type: str = "") -> list[str]:
     with zipfile.ZipFile(GAME / "data/data.pk3") as archive:
-        return sorted(Path(name).stem for name in archive.namelist() if name.endswith(".mapinfo"))
+        pages = [name for name in archive.namelist() if name.endswith(".mapinfo")]
+        return sorted(Path(name).stem for name in pages if f"type {game_type}".encode() in archive.read(name))
 
 
 def free_port() -> int:
@@ -125,6 +126,8 @@ def running(map_name: str, **settings: object) -> Iterator[Server]:
         raise GameError("the game is not installed: apt install darkplaces-server nexuiz-data")
     if map_name not in stock_maps():
         raise GameError(f"there is no map `{map_name}`; the maps are {', '.join(stock_maps())}")
+    if settings.get("g_ctf") and map_name not in stock_maps("ctf"):
+        raise GameError(f"{map_name} has no flags; the maps that do are {', '.join(stock_maps('ctf'))}")
     port, password = free_port(), secrets.token_hex(8)
     # Left alone, the server binds every interface and announces itself to the public. An IPv4 address
     # makes its IPv6 socket fail.
