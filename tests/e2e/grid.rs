@@ -36,6 +36,23 @@ fn check(settings: &str, updates: &[&str], cases: &[(&str, &str)]) {
 }
 
 #[test]
+fn shapes_and_sight_far_larger_than_the_map() {
+    let everywhere = ["view(0, 0, 500, avoid)"];
+    let cases =
+        [("cell(-500, 0, A)", "avoid;"), ("cell(0, 500, A)", "avoid;"), ("cell(500, 0, A)", "unknown;")];
+    check("", &everywhere, &cases);
+    let on_the_map = ["view(0, 0, 500, avoid), over(free)", "line(-9000000, 2, 9000000, 2, mud), over(free)"];
+    let cases = [
+        ("count(avoid, A)", "3;"),
+        ("count(mud, A)", "3;"),
+        ("bounds(A, B, C, D)", "0 0 3 2;"),
+        ("sight(-9000000, 2, 9000000, 2)", ";"),
+        ("sight(-9000000, 1, 9000000, 1)", ""),
+    ];
+    check("", &on_the_map, &cases);
+}
+
+#[test]
 fn cells_are_read_listed_and_counted() {
     let cases = [
         ("cell(1, 0, A)", "wall;"),

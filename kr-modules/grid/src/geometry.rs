@@ -4,7 +4,7 @@ use std::ops::{Add, Sub};
 
 use jazzyk_sdk::Value;
 
-/// Small enough that no sum of coordinates overflows, and that the longest line is walked in a moment.
+/// Small enough that no sum of coordinates overflows.
 pub const MAX_COORDINATE: i32 = 10_000_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -146,17 +146,29 @@ impl Rectangle {
     }
 }
 
-/// The cells whose inside the segment between two centres meets, in order. It is the same both ways, and
-/// moves diagonally only where the segment runs exactly through a corner.
-pub fn line(from: Point, to: Point) -> impl Iterator<Item = Point> {
+/// The cells of `area` whose inside the segment between two centres meets, in order. It is the same both
+/// ways, and moves diagonally only where the segment runs exactly through a corner.
+pub fn line(from: Point, to: Point, area: Rectangle) -> impl Iterator<Item = Point> {
     let direction = from.direction_to(to);
     let (width, height) = (i64::from((to.x - from.x).abs()), i64::from((to.y - from.y).abs()));
+    let area = area.overlap(Rectangle::between(from, to));
+    let (x, y) = area.map_or((0, 0), |Rectangle { least, most }| {
+        // The columns and rows before the area are skipped, not walked.
+        let columns = i64::from((from.x.clamp(least.x, most.x) - from.x).abs());
+        let rows = i64::from((from.y.clamp(least.y, most.y) - from.y).abs());
+        let across = |steps: i64, length: i64, breadth: i64| {
+            if steps == 0 { 0 } else { (breadth * (2 * steps - 1) + length) / (2 * length) }
+        };
+        (columns.max(across(rows, height, width)), rows.max(across(columns, width, height)))
+    });
     // Positive where the segment leaves the cell across a column's border before a row's.
-    let mut lead = width - height;
-    std::iter::successors(Some(from), move |&cell| {
+    let mut lead = width - height + 2 * (width * y - height * x);
+    let first = from + point(direction.x * x as i32, direction.y * y as i32);
+    std::iter::successors(Some(first), move |&cell| {
         let (sideways, lengthways) = (lead >= 0, lead <= 0);
         lead += 2 * (width * i64::from(lengthways) - height * i64::from(sideways));
         let step = point(direction.x * i32::from(sideways), direction.y * i32::from(lengthways));
         (cell != to).then_some(cell + step)
     })
+    .take_while(move |&cell| area.is_some_and(|area| area.contains(cell)))
 }

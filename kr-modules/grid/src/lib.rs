@@ -5,6 +5,7 @@ mod formula;
 mod geometry;
 mod jumps;
 mod map;
+mod margin;
 mod marking;
 mod moving_ai;
 mod queries;
@@ -12,6 +13,7 @@ mod saved;
 mod search;
 #[cfg(test)]
 mod tests;
+mod view;
 
 use std::sync::Arc;
 

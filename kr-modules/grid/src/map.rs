@@ -117,12 +117,13 @@ impl Map {
 
     pub fn has_sight(&self, from: Point, to: Point, solid: &Kinds) -> bool {
         let is_solid = |cell| solid.has(self.get(cell));
-        let mut before = from;
-        line(from, to).skip(1).all(|cell| {
-            let direction = cell - before;
-            let is_squeezed = direction.is_diagonal() && before.flanks(direction).into_iter().all(is_solid);
-            before = cell;
-            !is_squeezed && (cell == to || !is_solid(cell))
+        let area = if solid.has(UNKNOWN) { Some(Rectangle::between(from, to)) } else { self.bounds };
+        let mut before: Option<Point> = None;
+        area.into_iter().flat_map(|area| line(from, to, area)).all(|cell| {
+            let is_squeezed = before.replace(cell).is_some_and(|before| {
+                (cell - before).is_diagonal() && before.flanks(cell - before).into_iter().all(is_solid)
+            });
+            !is_squeezed && (cell == from || cell == to || !is_solid(cell))
         })
     }
 

@@ -7,6 +7,7 @@ use crate::arguments::Arguments;
 use crate::formula::{MAX_VIEW, Request, Shape};
 use crate::geometry::{Rectangle, line};
 use crate::map::{Kinds, UNKNOWN};
+use crate::view::sweep;
 
 pub fn mark(grid: &mut Grid, request: &Request<Shape>, arguments: Arguments<'_>, host: &Host) -> Result<()> {
     let patterns = &request.form.patterns[..];
@@ -21,7 +22,7 @@ pub fn mark(grid: &mut Grid, request: &Request<Shape>, arguments: Arguments<'_>,
         Shape::Cells => grid.map.mark_cells(&arguments.cells(&patterns[0])?, name, over),
         Shape::Line => {
             let (from, to) = corners()?;
-            grid.map.mark(Rectangle::between(from, to), |_| line(from, to), name, over)
+            grid.map.mark(Rectangle::between(from, to), |area| line(from, to, area), name, over)
         }
         Shape::Box => {
             let (from, to) = corners()?;
@@ -36,12 +37,18 @@ pub fn mark(grid: &mut Grid, request: &Request<Shape>, arguments: Arguments<'_>,
         Shape::View => {
             let (centre, radius) = (arguments.point(patterns)?, arguments.length(&patterns[2], MAX_VIEW)?);
             let (map, solid) = (&grid.map, grid.solid());
-            let seen = Rectangle::round_disc(centre, radius).cells().filter(|&cell| {
+            let disc = Rectangle::round_disc(centre, radius);
+            let may_grow = over.has(UNKNOWN) && !solid.has(UNKNOWN) && map.kind(name) != Some(UNKNOWN);
+            let area =
+                if may_grow { Some(disc) } else { map.bounds().and_then(|bounds| bounds.overlap(disc)) };
+            let Some(area) = area else { return Ok(()) };
+            let mut seen = Vec::new();
+            sweep(map, &solid, centre, area, |cell| {
                 let kind = map.get(cell);
-                (over.has(kind) && !solid.has(kind) && cell.is_within(radius, centre))
-                    && (!host.interrupted() && map.has_sight(centre, cell, &solid))
+                if over.has(kind) && !solid.has(kind) && cell.is_within(radius, centre) {
+                    seen.push(cell);
+                }
             });
-            let seen: Vec<_> = seen.collect();
             if host.interrupted() {
                 return Err(Error::interrupted());
             }

@@ -9,6 +9,8 @@ use jazzyk_sdk::{Error, Result};
 use crate::geometry::{CORNERS, Point, Rectangle, SIDES};
 use crate::jumps::Jumps;
 use crate::map::{KINDS, Kind, Kinds, Map, UNKNOWN, check_size};
+use crate::margin::Margin;
+use crate::view::Watch;
 
 /// Whole costs make equal ways tie exactly. The ratio of these is √2 to twelve digits.
 const STRAIGHT: u64 = 470_832;
@@ -89,6 +91,8 @@ pub fn find(
         window,
         nodes: Nodes::new(window.area() as usize),
         open: BinaryHeap::new(),
+        margins: rules.clearances.iter().map(|it| Margin::new(map, &rules.solid, it.radius)).collect(),
+        watch: None,
     };
     // A length that an earlier query gave must not fail its own `within` by a rounding.
     Ok(search.run(interrupted)?.filter(|way| way.length <= rules.longest * (1.0 + 1e-12)))
@@ -162,6 +166,9 @@ struct Search<'a> {
     nodes: Nodes,
     /// The least estimate of the whole way first; of equal ones, the farthest along.
     open: BinaryHeap<(Reverse<u64>, u64, Reverse<u32>)>,
+    /// One for each clearance.
+    margins: Vec<Margin<'a>>,
+    watch: Option<Watch<'a>>,
 }
 
 impl Search<'_> {
@@ -214,16 +221,16 @@ impl Search<'_> {
         diagonals * DIAGONAL + (x + y - 2 * diagonals) * STRAIGHT
     }
 
-    fn is_target(&self, cell: Point) -> bool {
+    fn is_target(&mut self, cell: Point) -> bool {
         let kind = self.map.get(cell);
         match self.target {
             Target::Cell(goal) => cell == *goal,
             Target::Kinds(kinds) => kinds.has(kind),
             Target::Frontier => self.rules.may_cross(kind) && self.map.is_frontier(cell),
-            Target::Hidden { watcher, range } => {
+            &Target::Hidden { watcher, range } => {
+                let watch = || Watch::new(self.map, &self.rules.solid, watcher, range, self.window);
                 self.rules.may_cross(kind)
-                    && !(cell.is_within(*range, *watcher)
-                        && self.map.has_sight(*watcher, cell, &self.rules.solid))
+                    && !(cell.is_within(range, watcher) && self.watch.get_or_insert_with(watch).sees(cell))
             }
         }
     }
@@ -248,26 +255,25 @@ impl Search<'_> {
         if !self.window.contains(cell) {
             return BARRED;
         }
-        let own = match self.rules.factors[usize::from(self.map.get(cell))] {
-            BARRED if self.is_target(cell) => 1,
-            factor => factor,
-        };
+        let of_kind = self.rules.factors[usize::from(self.map.get(cell))];
+        let own = if of_kind == BARRED && self.is_target(cell) { 1 } else { of_kind };
         if own == BARRED || self.rules.clearances.is_empty() {
             return own;
         }
         let index = self.window.index(cell);
         if self.nodes.at(index).factor == 0 {
-            let broken = self.rules.clearances.iter().filter(|clearance| self.breaks(cell, clearance));
-            self.nodes.at(index).factor = broken.map(|clearance| clearance.factor).fold(own, Factor::max);
+            let mut highest = own;
+            for (&Clearance { radius, factor }, margin) in self.rules.clearances.iter().zip(&mut self.margins)
+            {
+                let is_near = |other: Point| cell.is_within(radius, other);
+                let is_excused = factor == BARRED && (is_near(self.start) || self.goal.is_some_and(is_near));
+                if !is_excused && margin.has(cell) {
+                    highest = highest.max(factor);
+                }
+            }
+            self.nodes.at(index).factor = highest;
         }
         self.nodes.at(index).factor
-    }
-
-    fn breaks(&self, cell: Point, &Clearance { radius, factor }: &Clearance) -> bool {
-        let is_near = |other: Point| cell.is_within(radius, other);
-        let is_excused = factor == BARRED && (is_near(self.start) || self.goal.is_some_and(is_near));
-        let mut around = Rectangle::round_disc(cell, radius).cells();
-        !is_excused && around.any(|other| self.rules.solid.has(self.map.get(other)) && is_near(other))
     }
 
     fn way_to(&mut self, end: Point) -> Way {

@@ -1,5 +1,7 @@
 //! Seeded comparisons with plain versions of the map, of lines and of the search.
 
+mod areas;
+
 use std::collections::{BTreeMap, BinaryHeap, HashMap};
 use std::f64::consts::SQRT_2;
 
@@ -199,7 +201,7 @@ fn a_line_has_the_cells_whose_inside_it_meets() {
             |cell: &Point| 2 * (cell.x * to.y - cell.y * to.x).abs() < (to.x.abs() + to.y.abs()).max(1);
         let mut expected: Vec<_> = area.cells().filter(meets).collect();
         expected.sort_by_key(|cell| cell.x.abs() + cell.y.abs());
-        assert_eq!(line(from, to).collect::<Vec<_>>(), expected);
+        assert_eq!(line(from, to, area).collect::<Vec<_>>(), expected);
     }
 }
 
