@@ -105,9 +105,36 @@ fn a_resting_agent_hears_of_an_error() {
 }
 
 #[test]
+fn all_that_the_server_says_in_one_step_is_shown() {
+    let mut server = Server::of(agent("update b [{ talk() }], when query b [{ x }] then exit"));
+    server.hear();
+    let lines = |form: &str| (0..150).map(|n| form.replace('#', &n.to_string())).collect::<String>();
+    let forms = ["jzu0] *** a#", "own] *** b#", "jzq0] *** c#", "jzu0] !!! d#", "jzu0] !!! Warning e#"];
+    forms.iter().for_each(|form| server.say(lines(&format!("[2:{form}.\n"))));
+    server.answer("jzq0: x;", "[2:jzq0] 1\n");
+    let outcome = server.outcome().has_status(1);
+    assert!(outcome.stderr.starts_with(&["a#.\n", "b#.\n", "c#.\n"].map(lines).concat()), "{outcome:?}");
+    for line in ["says: d#.\n", "says: Warning e#.\n"].map(lines).concat().lines() {
+        assert!(outcome.stderr.contains(line), "{line} is missing: {outcome:?}");
+    }
+}
+
+#[test]
+fn what_a_step_cannot_hold_is_counted_and_an_error_in_it_fails_the_run() {
+    let mut server = Server::of(agent("when query b [{ x }] then exit"));
+    let warning = format!("[2:own] !!! Warning {}\n", "w".repeat(6 << 20));
+    let flood = warning.repeat(3) + &warning.replace("Warning", "Error");
+    server.answer("jzq0: x;", flood + "[2:jzq0] 1\n");
+    server.outcome().has_status(1).says(&["lines left out: 2, errors among them: 1"]);
+}
+
+#[test]
 fn a_bad_answer_is_an_error_at_its_expression() {
     for (reply, cause) in [
-        ("[2:jzq1] !!! Unknown identifier: b.c\n[2:jzq1] !!! EXPR evaluation failed\n", "identifier: b.c"),
+        (
+            "[2:jzq1] !!! Unknown identifier: b.c\n[2:jzq1] !!! EXPR evaluation failed\n",
+            "b.c; EXPR evaluation",
+        ),
         ("[2:error] !!! syntax error\n", "says: syntax error"),
         ("[2:jzq1] [1,,\n", "which is no URBI value"),
         ("", "gave no value"),
@@ -145,7 +172,7 @@ fn the_late_answer_to_an_interrupted_query_is_not_taken_for_the_next() {
     let mut server = Server::of(agent(program).args("--keep-going --max-call-time 0.5"));
     server.hear();
     server.answer("jzq0: x;", "[2:jzq0] !!! stale\n[2:jzdone] 1\n[3:jzq0] \"fresh\"\n");
-    server.outcome().prints("fresh\n");
+    server.outcome().prints("fresh\n").says(&["says: stale"]);
 }
 
 #[test]

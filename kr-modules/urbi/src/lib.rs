@@ -9,6 +9,7 @@ mod dial;
 mod frames;
 mod link;
 mod literal;
+mod remarks;
 mod reply;
 mod session;
 #[cfg(test)]
@@ -31,6 +32,8 @@ use crate::session::Answer;
 
 /// How often a blocked call looks whether it has been interrupted.
 const GLANCE: Duration = Duration::from_millis(20);
+/// How many bytes of the server's words a message shows.
+const EXCERPT: usize = 300;
 
 pub struct Urbi {
     link: Link,
@@ -233,7 +236,6 @@ impl Fault {
 
 /// The server's words, fit for one line of a terminal.
 fn excerpt(text: &[u8]) -> String {
-    const MOST: usize = 300;
-    let start = String::from_utf8_lossy(&text[..text.len().min(MOST)]);
-    start.trim().replace(char::is_control, "\u{fffd}") + if text.len() > MOST { "…" } else { "" }
+    let start = String::from_utf8_lossy(&text[..text.len().min(EXCERPT)]);
+    start.trim().replace(char::is_control, "\u{fffd}") + if text.len() > EXCERPT { "…" } else { "" }
 }

@@ -7,7 +7,8 @@ use jazzyk_sdk::{Call, Error, Origin, Result, Stream, Waiting};
 use crate::Fault;
 use crate::configuration::Configuration;
 use crate::dial::{Attempt, Redial};
-use crate::session::{Answer, Remark, Session, Stop};
+use crate::remarks::{Level, Remark, Remarks};
+use crate::session::{Answer, Session, Stop};
 
 /// How often a resting agent looks for the server's errors, or for the server, in seconds.
 const LOOK: f64 = 0.05;
@@ -25,8 +26,8 @@ pub struct Link {
     redial: Redial,
     /// The notifications on initialize. What they define ends with a connection, so each new one gets them.
     setup: Vec<Told>,
-    /// Those of a session that is over.
-    remarks: Vec<Remark>,
+    /// Those of sessions that are over.
+    remarks: Vec<Remarks>,
     /// What the agent senses: it changes only between steps.
     pub is_connected: bool,
     /// The user has been told that the server is away.
@@ -73,7 +74,7 @@ impl Link {
         {
             self.adopt(stream, call)?;
         }
-        let outcome = self.with_session(call, |session, _| session.exchange().map_err(Stop::Lost));
+        let outcome = self.with_session(call, |session| session.exchange().map_err(Stop::Lost));
         self.is_connected = self.session.is_some();
         outcome.map(drop)
     }
@@ -85,8 +86,7 @@ impl Link {
         origin: Origin,
         call: &mut Call<'_>,
     ) -> Result<()> {
-        self.with_session(call, |session, call| session.tell(code, is_background, origin, call.host()))
-            .map(drop)
+        self.with_session(call, |session| session.tell(code, is_background, origin)).map(drop)
     }
 
     pub fn tell_each_connection(&mut self, code: String, is_background: bool, origin: Origin) {
@@ -95,7 +95,7 @@ impl Link {
 
     /// `None` while the server is away.
     pub fn ask(&mut self, expressions: &[&str], call: &mut Call<'_>) -> Result<Option<Vec<Answer>>> {
-        self.with_session(call, |session, call| session.ask(expressions, call.host()))
+        self.with_session(call, |session| session.ask(expressions))
     }
 
     pub fn waiting(&self, now: f64) -> Waiting {
@@ -105,31 +105,46 @@ impl Link {
 
     /// Reports what the server has said of its own accord, or about updates.
     pub fn pass_on_remarks(&mut self, call: &mut Call<'_>) {
-        if let Some(session) = &mut self.session {
-            self.remarks.append(&mut session.remarks);
-            if session.has_spoken && std::mem::take(&mut self.is_missed) {
-                let note = format!("jazzyk: connected to the URBI server at `{}`", self.address);
-                call.host().print(Stream::Error, &note);
+        let newest = self.session.as_mut().map(|session| std::mem::take(&mut session.remarks));
+        if self.session.as_ref().is_some_and(|it| it.has_spoken) && std::mem::take(&mut self.is_missed) {
+            let note = format!("jazzyk: connected to the URBI server at `{}`", self.address);
+            call.host().print(Stream::Error, &note);
+        }
+        for remarks in std::mem::take(&mut self.remarks).into_iter().chain(newest) {
+            self.report(remarks, call);
+        }
+    }
+
+    fn report(&self, remarks: Remarks, call: &mut Call<'_>) {
+        let address = self.configuration.address_origin;
+        for Remark { origin, level, text } in remarks.held {
+            let remark = self.says(&text).within(origin.unwrap_or(address));
+            match level {
+                Level::Banner => call.trace(self.says(&text)),
+                Level::Warning => call.warn(remark),
+                Level::Error => call.error(remark),
             }
         }
-        for Remark { origin, is_error, text } in std::mem::take(&mut self.remarks) {
-            let remark = self.says(&text).within(origin.unwrap_or(self.configuration.address_origin));
-            match (is_error, origin) {
-                (true, _) if text.starts_with("Warning") => call.warn(remark),
-                (true, _) => call.error(remark),
-                (false, Some(_)) => call.host().print(Stream::Error, &text),
-                (false, None) => call.trace(self.says(&text)),
-            }
+        let (lines, errors) = (remarks.left_out, remarks.errors_left_out);
+        if lines > 0 {
+            let deed = format!(
+                "said more than one step can hold (lines left out: {lines}, errors among them: {errors})"
+            );
+            let summary = self.explain(&Fault::broken(deed, "")).within(address);
+            if errors > 0 { call.error(summary) } else { call.warn(summary) }
         }
     }
 
     /// Closing a connection stops its commands, so the last ones get time to run.
     pub fn close(&mut self, call: &mut Call<'_>) {
-        if let Some(session) = &mut self.session
-            && let Err(Stop::Lost(fault)) = session.settle(call.host())
-        {
-            let deed = format!("{}, and may not have run the last commands", fault.deed);
-            call.warn(self.explain(&Fault::away(deed, "")));
+        if let Some(session) = &mut self.session {
+            if let Err(Stop::Lost(fault)) = session.settle() {
+                let deed = format!("{}, and may not have run the last commands", fault.deed);
+                call.warn(self.explain(&Fault::away(deed, "")));
+            } else {
+                // Commands in the background may have spoken since. A server that has left now is no loss.
+                let _ = session.catch_up();
+            }
         }
         self.pass_on_remarks(call);
         self.session = None;
@@ -144,7 +159,12 @@ impl Link {
     }
 
     fn adopt(&mut self, stream: TcpStream, call: &mut Call<'_>) -> Result<()> {
-        self.session = Some(Session::new(stream, self.configuration.timeout, self.configuration.max_reply));
+        self.session = Some(Session::new(
+            stream,
+            self.configuration.timeout,
+            self.configuration.max_reply,
+            call.host().clone(),
+        ));
         let setup = std::mem::take(&mut self.setup);
         let outcome = setup.iter().try_for_each(|it| self.tell(&it.code, it.is_background, it.origin, call));
         self.setup = setup;
@@ -154,9 +174,9 @@ impl Link {
     fn with_session<T>(
         &mut self,
         call: &mut Call<'_>,
-        work: impl FnOnce(&mut Session, &Call<'_>) -> Result<T, Stop>,
+        work: impl FnOnce(&mut Session) -> Result<T, Stop>,
     ) -> Result<Option<T>> {
-        match self.session.as_mut().map(|session| work(session, call)).transpose() {
+        match self.session.as_mut().map(work).transpose() {
             Ok(outcome) => Ok(outcome),
             Err(Stop::Interrupted) => Err(Error::interrupted()),
             Err(Stop::Lost(fault)) => self.lose(&fault, call).map(|()| None),
@@ -164,7 +184,7 @@ impl Link {
     }
 
     fn lose(&mut self, fault: &Fault, call: &mut Call<'_>) -> Result<()> {
-        self.remarks.extend(self.session.take().into_iter().flat_map(|session| session.remarks));
+        self.remarks.extend(self.session.take().map(|session| session.remarks));
         if !self.configuration.reconnect || fault.would_recur {
             self.pass_on_remarks(call);
             // Even with `--keep-going`.

@@ -8,37 +8,30 @@ use std::io::{ErrorKind, Read, Write};
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
-use jazzyk_sdk::{Host, Origin, Value};
+use jazzyk_sdk::{Host, Origin, Stream, Value};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::frames::{Content, Frames, Message};
-use crate::{Fault, GLANCE, reply};
+use crate::remarks::{Level, Remarks};
+use crate::{EXCERPT, Fault, GLANCE, reply};
 
 const RECEIPT: &str = "jzdone";
 /// Followed by the expression's index in its batch.
 const QUERY: &str = "jzq";
 /// Followed by the formula's number, which also places an error that comes long after the receipt.
 const UPDATE: &str = "jzu";
+const BANNER: [&str; 2] = ["start", "ident"];
 
 /// Past either, an update waits for the server.
 const MOST_UNSENT: usize = 1 << 20;
 const MOST_UNCONFIRMED: usize = 10_000;
-/// A server that floods us cannot keep a step from starting, or fill the memory.
+/// A server that floods us cannot keep a step from starting.
 const MOST_READS: usize = 64;
-const MOST_REMARKS: usize = 100;
 
 pub enum Answer {
     Silence,
     Value(Vec<u8>),
     Error(String),
-}
-
-/// A note or an error that answers no query.
-pub struct Remark {
-    /// The update that caused it, if one did.
-    pub origin: Option<Origin>,
-    pub is_error: bool,
-    pub text: String,
 }
 
 pub enum Stop {
@@ -53,6 +46,7 @@ enum Sent {
 
 pub struct Session {
     stream: TcpStream,
+    host: Host,
     timeout: Duration,
     frames: Frames,
     packet: Box<[u8]>,
@@ -65,14 +59,15 @@ pub struct Session {
     /// To the newest query. An interrupted one may still be answered before it.
     answers: Vec<Answer>,
     newest_query: u64,
-    pub remarks: Vec<Remark>,
+    pub remarks: Remarks,
     pub has_spoken: bool,
 }
 
 impl Session {
-    pub fn new(stream: TcpStream, timeout: Duration, max_reply: usize) -> Session {
+    pub fn new(stream: TcpStream, timeout: Duration, max_reply: usize, host: Host) -> Session {
         Session {
             stream,
+            host,
             timeout,
             frames: Frames::new(max_reply),
             packet: vec![0; 1 << 14].into(),
@@ -83,7 +78,7 @@ impl Session {
             numbers: HashMap::new(),
             answers: Vec::new(),
             newest_query: 0,
-            remarks: Vec::new(),
+            remarks: Remarks::default(),
             has_spoken: false,
         }
     }
@@ -93,8 +88,8 @@ impl Session {
     }
 
     /// Waits only where the server is far behind.
-    pub fn tell(&mut self, code: &str, is_background: bool, origin: Origin, host: &Host) -> Result<(), Stop> {
-        self.wait(host, |it| it.unsent.len() < MOST_UNSENT && it.unconfirmed.len() < MOST_UNCONFIRMED)?;
+    pub fn tell(&mut self, code: &str, is_background: bool, origin: Origin) -> Result<(), Stop> {
+        self.wait(|it| it.unsent.len() < MOST_UNSENT && it.unconfirmed.len() < MOST_UNCONFIRMED)?;
         let number = *self.numbers.entry(origin).or_insert_with(|| {
             self.updates.push(origin);
             self.updates.len() - 1
@@ -106,24 +101,29 @@ impl Session {
     }
 
     /// One round trip, with an answer for each expression.
-    pub fn ask(&mut self, expressions: &[&str], host: &Host) -> Result<Vec<Answer>, Stop> {
+    pub fn ask(&mut self, expressions: &[&str]) -> Result<Vec<Answer>, Stop> {
         for (index, expression) in expressions.iter().enumerate() {
             let _ = write!(self.unsent, "{QUERY}{index}: {expression}; ");
         }
         self.newest_query = self.send(Sent::Query);
         self.answers = expressions.iter().map(|_| Answer::Silence).collect();
-        self.settle(host)?;
+        self.settle()?;
         Ok(std::mem::take(&mut self.answers))
     }
 
     /// Waits until the server has run all that was sent.
-    pub fn settle(&mut self, host: &Host) -> Result<(), Stop> {
-        self.wait(host, Session::is_settled)
+    pub fn settle(&mut self) -> Result<(), Stop> {
+        self.wait(Session::is_settled)
     }
 
     /// Sends and reads what it can without waiting.
     pub fn exchange(&mut self) -> Result<(), Fault> {
         self.flush()?;
+        self.catch_up()
+    }
+
+    /// Reads what has arrived.
+    pub fn catch_up(&mut self) -> Result<(), Fault> {
         for _ in 0..MOST_READS {
             if !self.read()? {
                 break;
@@ -141,10 +141,10 @@ impl Session {
     }
 
     /// The time limit starts anew with each receipt.
-    fn wait(&mut self, host: &Host, is_done: impl Fn(&Session) -> bool) -> Result<(), Stop> {
+    fn wait(&mut self, is_done: impl Fn(&Session) -> bool) -> Result<(), Stop> {
         let mut since = Instant::now();
         while !is_done(self) {
-            if host.interrupted() {
+            if self.host.interrupted() {
                 return Err(Stop::Interrupted);
             }
             // Taken before the last look, so that a pause of our own is not held against the server.
@@ -174,7 +174,7 @@ impl Session {
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => break,
                 Err(error) => {
                     // Its last words may say why.
-                    let _ = self.read();
+                    let _ = self.catch_up();
                     return Err(Fault::gone(Some(error)));
                 }
             }
@@ -209,34 +209,39 @@ impl Session {
             (Content::Value(number), _) if tag == RECEIPT => self.confirm(&number),
             (Content::Value(text), Some(slot)) => self.answer(slot, Answer::Value(text)),
             (Content::Value(_), None) => {}
-            (Content::Note(text), _) => self.remark(origin, false, text),
+            (Content::Note(text), _) if BANNER.contains(&&*tag) => {
+                self.remarks.add(None, Level::Banner, text)
+            }
+            // At once, so that there can be any number of them.
+            (Content::Note(text), _) => self.host.print(Stream::Error, &text),
             (Content::Error(text), Some(slot)) => self.answer(slot, Answer::Error(text)),
-            (Content::Error(_), None) if index_after(QUERY).is_some() => {}
+            // Its query was interrupted, and has failed for that.
+            (Content::Error(text), None) if index_after(QUERY).is_some() => {
+                self.remarks.add(None, Level::Warning, text)
+            }
             (Content::Error(text), None) => match (origin, self.unconfirmed.front()) {
                 (Some(origin), _) | (None, Some(&Sent::Update(origin))) => {
-                    self.remark(Some(origin), true, text)
+                    self.remarks.add(Some(origin), Level::Error, text)
                 }
                 (None, Some(Sent::Query)) if tag == "error" => {
-                    let silent = self.answers.iter().position(|answer| matches!(answer, Answer::Silence));
-                    if let Some(slot) = silent.filter(|_| is_ours) {
-                        self.answer(slot, Answer::Error(text));
+                    match self.answers.iter().position(|answer| matches!(answer, Answer::Silence)) {
+                        Some(slot) if is_ours => self.answer(slot, Answer::Error(text)),
+                        _ => self.remarks.add(None, Level::Warning, text),
                     }
                 }
-                (None, _) => self.remark(None, true, text),
+                (None, _) => self.remarks.add(None, Level::Error, text),
             },
         }
     }
 
-    /// Of several errors the first says most.
+    /// Several errors are joined, as far as a message shows them.
     fn answer(&mut self, slot: usize, answer: Answer) {
-        if !matches!(self.answers[slot], Answer::Error(_)) {
-            self.answers[slot] = answer;
-        }
-    }
-
-    fn remark(&mut self, origin: Option<Origin>, is_error: bool, text: String) {
-        if self.remarks.iter().filter(|remark| remark.is_error == is_error).count() < MOST_REMARKS {
-            self.remarks.push(Remark { origin, is_error, text });
+        match (&mut self.answers[slot], answer) {
+            (Answer::Error(text), Answer::Error(more)) if text.len() <= EXCERPT => {
+                *text += &format!("; {more}")
+            }
+            (Answer::Error(_), _) => {}
+            (slot, answer) => *slot = answer,
         }
     }
 
