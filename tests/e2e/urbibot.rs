@@ -1,8 +1,9 @@
 //! Urbibot, its world in Enki, and the `urbi` module against that world.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{Shutdown, TcpStream};
-use std::path::PathBuf;
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use jazzyk_tests::{Jazzyk, Running, built, root};
@@ -14,8 +15,12 @@ fn file(name: &str) -> PathBuf {
 
 /// Runs `play` or `trial` in `folder`, and gives its status and output.
 fn command(folder: &TempDir, name: &str, arguments: &str) -> (i32, String) {
+    command_with(&built().join("jazzyk"), folder, name, arguments)
+}
+
+fn command_with(jazzyk: &Path, folder: &TempDir, name: &str, arguments: &str) -> (i32, String) {
     let mut command = Command::new(file(name));
-    command.args(arguments.split_whitespace()).env("JAZZYK", built().join("jazzyk")).current_dir(folder);
+    command.args(arguments.split_whitespace()).env("JAZZYK", jazzyk).current_dir(folder);
     let output = command.output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
     (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
@@ -88,8 +93,59 @@ fn urbibot_bumps_every_pole_and_fleeing_halves_its_time_in_sight() {
 #[test]
 #[ignore = "needs python3-enki2: make test-all"]
 fn the_judge_fails_a_robot_whose_battery_gives_out() {
-    let (_, output) = command(&TempDir::new().unwrap(), "trial", "--runs 1 --battery 5");
-    assert!(output.ends_with(" 0 of 1\n"), "{output}");
+    let (status, output) = command(&TempDir::new().unwrap(), "trial", "--runs 1 --battery 5");
+    assert!(status == 0 && output.ends_with(" 0 of 1\n") && !output.contains("cut short"), "{output}");
+}
+
+#[test]
+#[ignore = "needs python3-enki2: make test-all"]
+fn a_run_that_is_cut_short_fails_its_maze_and_is_shown() {
+    let folder = TempDir::new().unwrap();
+    let (script, real) = (folder.path().join("jazzyk"), built().join("jazzyk"));
+    let text = r#"#!/bin/sh
+        case "$*" in
+            *"--seed 1 "*FLEE=on) 'REAL' "$@" --steps 10; exit 1;;
+            *"--seed 2 "*FLEE=off) 'REAL' "$@" --steps 10; kill -KILL $$;;
+            *"--seed 3 "*FLEE=on) exec 'REAL' "$@" --steps 10;;
+            *) exec 'REAL' "$@";;
+        esac"#;
+    std::fs::write(&script, text.replace("REAL", real.to_str().unwrap())).unwrap();
+    std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
+    // With no poles, nothing else can fail a maze.
+    let (status, output) =
+        command_with(&script, &folder, "trial", "--runs 4 --rooms 2 --poles 0 --patrols 0");
+    assert!(status == 1 && output.ends_with("sums: 3\nevery pole bumped in 1 of 4\n"), "{output}");
+    let rows: Vec<_> = output.lines().skip(2).collect();
+    for (row, (flee, how)) in rows.iter().zip([("on", "status 1"), ("off", "signal 9"), ("on", "status 0")]) {
+        assert!(row.contains(&format!("failed: with fleeing {flee},")) && row.contains(how), "{output}");
+    }
+    assert_eq!(rows[3][6..], rows[4][6..], "the sums are those of the one whole maze");
+}
+
+#[test]
+#[ignore = "needs python3-enki2: make test-all"]
+fn the_journal_leaves_out_short_waits() {
+    let (_, output) = command(&TempDir::new().unwrap(), "play", "--seed 4711 --rooms 4 --lockstep");
+    let second = |line: &str| line.split(' ').next().unwrap().parse::<u32>().unwrap();
+    let lines: Vec<_> = output.lines().collect();
+    let waits: Vec<_> = lines.windows(2).filter(|pair| pair[1].ends_with(": wait")).collect();
+    assert!(!waits.is_empty() && waits.iter().all(|pair| second(pair[1]) >= second(pair[0]) + 2), "{output}");
+}
+
+#[test]
+#[ignore = "needs python3-enki2: make test-all"]
+fn a_run_in_a_world_that_does_not_wait_replays_byte_for_byte_without_it() {
+    let world = World::start("--speed 10 --rooms 3 --poles 2 --patrols 1");
+    let live = world.urbibot("--rate max --steps 200 -D SHOW_MAP=on --record run.jzr").wait().has_status(0);
+    assert!(live.stdout.contains(": explore\n") && live.stdout.lines().count() > 100, "{live:?}");
+    let address = world.address.clone();
+    drop(world);
+    let in_its_place = TcpListener::bind(address).unwrap();
+    in_its_place.set_nonblocking(true).unwrap();
+
+    let replay = Jazzyk::default().arg("replay").arg(live.folder().join("run.jzr")).run().has_status(0);
+    assert_eq!((&replay.stdout, &replay.stderr), (&live.stdout, &live.stderr));
+    assert!(in_its_place.accept().is_err(), "the replay called the world");
 }
 
 #[test]

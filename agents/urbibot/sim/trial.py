@@ -1,11 +1,15 @@
 """Runs Urbibot in N mazes, each with fleeing on and off, and prints what the world's judge saw. It ends with
 the number of mazes in which the fleeing agent bumped every pole. The world is in lockstep unless --speed is
-given. Other arguments go to jazzyk."""
+given. Other arguments go to jazzyk. A maze in which either run is cut short counts as failed, stays out of
+the sums, and makes the status 1."""
 
 import sys
 
 from . import launch, options
 from .report import Report
+
+# The last words and status of an agent that has come to an end of its own.
+ENDINGS = {("nothing is left to explore", 0), ("the battery is flat", 1)}
 
 
 def main() -> None:
@@ -23,13 +27,23 @@ def main() -> None:
 
 
 def trial(seeds: range, world_flags: list[str], arguments: list[str]) -> None:
-    def run(seed: int, flee: str) -> Report:
-        status, report = launch.run(seed, world_flags, ["-D", f"FLEE={flee}", *arguments], lambda _: None)
+    def run(seed: int, flee: str) -> tuple[Report, str | None]:
+        """Gives the judge's report, and how the run was cut short, if it was."""
+        last_note = ""
+
+        def hear(line: str) -> None:
+            nonlocal last_note
+            last_note = line.partition(" cells known: ")[2].strip() or last_note
+
+        status, report = launch.run(seed, world_flags, ["-D", f"FLEE={flee}", *arguments], hear)
         # An agent that fails its check, or never reaches its body, would do the same in every maze.
-        if status and not report.seconds:
+        if status > 0 and not report.seconds and (seed, flee) == (seeds[0], "on"):
             sys.exit(status)
         report.path.clear()
-        return report
+        if (last_note, status) in ENDINGS:
+            return report, None
+        how = f"signal {-status}" if status < 0 else f"status {status}"
+        return report, f"with fleeing {flee}, the agent was cut short after {report.seconds:.0f} s ({how})"
 
     print(
         f"{'':>6}{'fleeing':>30}{'not fleeing':>30}\n{'maze':>6}"
@@ -37,15 +51,23 @@ def trial(seeds: range, world_flags: list[str], arguments: list[str]) -> None:
     )
     fleeing, careless = [], []
     for seed in seeds:
-        fleeing.append(run(seed, "on"))
-        careless.append(run(seed, "off"))
-        print(f"{seed:>6}{_columns(fleeing[-1:])}{_columns(careless[-1:])}", flush=True)
+        (wary, wary_fault), (bold, bold_fault) = run(seed, "on"), run(seed, "off")
+        if faults := [fault for fault in (wary_fault, bold_fault) if fault]:
+            print(f"{seed:>6}  failed: {'; '.join(faults)}", flush=True)
+        else:
+            fleeing.append(wary)
+            careless.append(bold)
+            print(f"{seed:>6}{_columns([wary])}{_columns([bold])}", flush=True)
     print(f"{'all':>6}{_columns(fleeing)}{_columns(careless)}")
 
     on, off = (sum(report.seconds_in_sight for report in reports) for reports in (fleeing, careless))
     ratio = f", a ratio of {on / off:.2f}" if off else ""
     print(f"time in a patrol's sight: {on:.1f} s with fleeing, {off:.1f} s without{ratio}")
+    if cut_short := len(seeds) - len(fleeing):
+        print(f"mazes with a run cut short, which count as failed and are not in the sums: {cut_short}")
     print(f"every pole bumped in {sum(report.is_success for report in fleeing)} of {len(seeds)}")
+    if cut_short:
+        sys.exit(1)
 
 
 def _columns(reports: list[Report]) -> str:
