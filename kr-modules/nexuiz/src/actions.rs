@@ -13,6 +13,7 @@ use crate::vocabulary::WEAPONS;
 
 /// The server holds it to its own limit, 400 as a rule.
 const FULL_SPEED: f32 = 2000.0;
+const QUARTER_TURN: f64 = 90.0;
 
 #[derive(Clone, Copy)]
 pub enum Action {
@@ -48,6 +49,7 @@ pub const ACTIONS: &[Shape<Action>] = &[
         ],
         Action::Turn,
     ),
+    shape(&[keyword("turn"), given("Way", Kind::OneOf(&["left", "right"]))], Action::Turn),
     shape(&[keyword("turn"), keyword("to"), YAW], Action::TurnTo),
     shape(&[keyword("turn"), keyword("to"), YAW, given("Pitch", Kind::Number(-90.0, 90.0))], Action::TurnTo),
     shape(&[keyword("turn"), keyword("toward"), X, Y], Action::TurnToward),
@@ -93,7 +95,8 @@ fn interpret(
             Order::Move { forward, right }
         }
         Action::Turn => {
-            let (around, over) = ((number(2)? % 360.0) as f32, number(2)?.clamp(-180.0, 180.0) as f32);
+            let degrees = number(2).unwrap_or(QUARTER_TURN);
+            let (around, over) = ((degrees % 360.0) as f32, degrees.clamp(-180.0, 180.0) as f32);
             let (yaw, pitch) = match word(1)? {
                 "left" => (around, 0.0),
                 "right" => (-around, 0.0),

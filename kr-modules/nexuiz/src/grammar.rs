@@ -3,6 +3,8 @@
 use jazzyk_sdk::pattern::{Form, Pattern, Purpose};
 use jazzyk_sdk::{Error, Result, Scope, Value};
 
+use crate::vocabulary::ITEMS;
+
 /// The words that count from the heading, and how far to the left.
 const BEARINGS: [(&str, f32); 4] = [("ahead", 0.0), ("left", 90.0), ("back", 180.0), ("right", 270.0)];
 
@@ -29,6 +31,8 @@ pub enum Kind {
     Yaw,
     /// Any symbol or string.
     Text,
+    /// Of a thing whose kind is the word before. A player's may be any text.
+    Name,
     /// Any number of any values.
     Rest,
 }
@@ -72,7 +76,7 @@ impl Slot {
                 value.as_number().is_some_and(|number| (least..=most).contains(&number))
             }
             Kind::Yaw => yaw(value, 0.0).is_some(),
-            Kind::Text => text(value).is_some(),
+            Kind::Text | Kind::Name => text(value).is_some(),
             Kind::Rest => true,
         }
     }
@@ -89,7 +93,7 @@ impl Slot {
                 .into_iter()
                 .chain(BEARINGS.map(|b| format!("`{}`", b.0)))
                 .collect(),
-            Kind::Text => vec![format!("a symbol or a string for {name}")],
+            Kind::Text | Kind::Name => vec![format!("a symbol or a string for {name}")],
             Kind::Rest => vec!["something to say".into()],
         }
     }
@@ -153,13 +157,23 @@ impl<M> Sentence<M> {
         }
     }
 
+    /// What a name may be, where the formula spells out a kind of item before it.
+    fn item_names(&self, slot: &Slot, index: usize) -> Option<impl Iterator<Item = &'static str>> {
+        let Kind::Name = slot.kind else { return None };
+        let kind = self.value(index - 1, &[]).and_then(text).filter(|&kind| kind != "player")?;
+        Some(ITEMS.iter().filter(move |item| item.kind == kind).map(|item| item.name))
+    }
+
     /// The first place at which the words leave the shape.
     fn misfit(&self, shape: &Shape<M>, arguments: Option<&[&Value]>) -> Option<usize> {
         for (index, word) in self.words.iter().enumerate() {
             let Some(slot) = shape.slots.get(index) else { return Some(index) };
             let fits = match (&word.form, arguments) {
                 _ if matches!(slot.kind, Kind::Rest) => return None,
-                (Form::Constant(value), _) => slot.takes(value),
+                (Form::Constant(value), _) => match self.item_names(slot, index) {
+                    Some(mut names) => names.any(|name| text(value) == Some(name)),
+                    None => slot.takes(value),
+                },
                 // A reading that no sensor gives makes a query false, not wrong.
                 (Form::Input(input), Some(arguments)) => {
                     slot.role == Role::Reading || slot.takes(arguments[*input])
@@ -184,7 +198,11 @@ impl<M> Sentence<M> {
         let nearest: Vec<_> =
             self.shapes.iter().filter(|shape| self.misfit(shape, arguments) == Some(index)).collect();
         let mut expected: Vec<String> = Vec::new();
-        for item in nearest.iter().filter_map(|shape| shape.slots.get(index)).flat_map(Slot::expectations) {
+        let expectations = |slot: &Slot| match self.item_names(slot, index) {
+            Some(names) => names.map(|name| format!("`{name}`")).collect(),
+            None => slot.expectations(),
+        };
+        for item in nearest.iter().filter_map(|shape| shape.slots.get(index)).flat_map(expectations) {
             if !expected.contains(&item) {
                 expected.push(item);
             }

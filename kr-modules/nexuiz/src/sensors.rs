@@ -34,6 +34,7 @@ const YAW: Slot = reading("Yaw", NUMBER);
 const PITCH: Slot = reading("Pitch", NUMBER);
 const DISTANCE: Slot = reading("Distance", NUMBER);
 const NAME: Slot = reading("Name", Kind::Text);
+const THING: Slot = reading("Name", Kind::Name);
 const TEXT: Slot = reading("Text", Kind::Text);
 const KIND: Slot = reading("Kind", Kind::OneOf(KINDS));
 const TEAM: Slot = reading("Team", Kind::OneOf(Team::WORDS));
@@ -72,7 +73,7 @@ pub const SENSORS: &[Shape<Sensor>] = &[
         let owned = WEAPONS.iter().enumerate().filter(|(index, _)| frame.body.weapons >> index & 1 != 0);
         each(owned.map(|(_, name)| symbol(name)))
     }),
-    of_frame(&[BODY, keyword("carrying"), KIND, NAME], |frame| {
+    of_frame(&[BODY, keyword("carrying"), KIND, THING], |frame| {
         frame.body.flag.iter().map(|&flag| kind_and_name(flag).into()).collect()
     }),
     of_frame(&[BODY, keyword("team"), TEAM], |frame| {
@@ -92,7 +93,7 @@ pub const SENSORS: &[Shape<Sensor>] = &[
         let Event::Damage { amount, yaw } = *event else { return None };
         Some(vec![int(amount), int(yaw)])
     }),
-    of_events(&[BODY, keyword("picked"), KIND, NAME, ID], |event| {
+    of_events(&[BODY, keyword("picked"), KIND, THING, ID], |event| {
         let Event::Picked { item, id } = *event else { return None };
         Some(kind_and_name(item).into_iter().chain([int(id)]).collect())
     }),
@@ -140,7 +141,7 @@ pub const SENSORS: &[Shape<Sensor>] = &[
             .map(|p| vec![int(p.id), string(&p.name), symbol(p.team.word()), int(p.score)])
             .collect()
     }),
-    shape(&[keyword("eye"), KIND, NAME, ID, DISTANCE, YAW, PITCH, X, Y, Z], Sensor::Eye),
+    shape(&[keyword("eye"), KIND, THING, ID, DISTANCE, YAW, PITCH, X, Y, Z], Sensor::Eye),
     of_events(&[LISTEN, keyword("chat"), NAME, TEXT], |event| {
         let Event::Chat { name, text } = event else { return None };
         Some(vec![string(name), string(text)])

@@ -39,7 +39,7 @@ pub fn plain(mut bytes: &[u8]) -> String {
     let mut shown = Vec::with_capacity(bytes.len());
     loop {
         bytes = match bytes {
-            [] => return String::from_utf8_lossy(&shown).trim().into(),
+            [] => return String::from_utf8_lossy(&shown).replace(char::is_control, "").trim().into(),
             [b'^', b'0'..=b'9', rest @ ..] | [0..32 | 127, rest @ ..] => rest,
             [b'^', b'x', r, g, b, rest @ ..] if [r, g, b].iter().all(|digit| digit.is_ascii_hexdigit()) => {
                 rest
@@ -72,5 +72,6 @@ mod tests {
     fn line_ends_become_spaces_and_colours_go() {
         assert_eq!(say_command(" hi\r\nquit\0 "), "say hi quit");
         assert_eq!(plain(b"\x01^1a^xF0ab^^2^xyz^\n"), "ab^2^xyz^");
+        assert_eq!(plain(b"\x1b[2J \xc2\x9b2J \xc2^7\x9b2J"), "[2J 2J 2J", "a terminal would obey these");
     }
 }

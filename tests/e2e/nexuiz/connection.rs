@@ -104,6 +104,17 @@ fn each_loss_is_explained_and_reconnect_mends_it() {
 
 #[test]
 #[ignore = "needs darkplaces-server and nexuiz-data: make test-all"]
+fn reconnect_keeps_quiet_until_the_server_admits_another_player() {
+    let server = Server::start("+net_connectfloodblockingtimeout 5 +map eggandbacon");
+    let first = Puppet::join(&server, "");
+    let second = Puppet::start(&server, "--set body.reconnect=true --set body.timeout=2");
+    eventually("both are in", || server.rcon("status").contains("players:  2 active").then_some(()));
+    second.exit();
+    first.leave();
+}
+
+#[test]
+#[ignore = "needs darkplaces-server and nexuiz-data: make test-all"]
 fn the_connection_lives_while_the_agent_thinks() {
     let server = Server::start("+net_messagetimeout 3 +net_connecttimeout 3 +map eggandbacon");
     let program = "declare module body as nexuiz

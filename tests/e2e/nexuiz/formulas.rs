@@ -15,10 +15,12 @@ when sense body [{ sonar ray 0 120 36 D }] then skip;
 when sense body [{ sonar D }] then skip;
 when sense body [{ }] then skip;
 act body [{ move }];
-act body [{ turn left }];
+act body [{ turn up }];
 act body [{ turn left Degrees }];
 act body [{ use weapon bfg }];
-act body [{ say hello! }]
+act body [{ say hello! }];
+when sense body [{ eye ammo rocket }] then skip;
+when sense body [{ body carrying flag green }] then skip
 "#;
     insta::assert_snapshot!(Jazzyk::subcommand("check", program).run().has_status(2).stderr);
 }
@@ -31,6 +33,8 @@ fn every_part_of_the_papers_grammar_passes() {
         when sense body [{ liquid water }] or sense body [{ ground _ }] or sense body [{ compass 0 }]
             or sense body [{ map name "a b" }] or sense body [{ listen chat _ "hi, \" you" }] then {
             act body [{ move forward 200 }], act body [{ turn toward -1 -2.5 3 }], act body [{ jump }],
+            act body [{ move forward }], act body [{ turn left }],
+            when sense body [{ eye player rocket }] or sense body [{ body picked ammo "rockets" }] then skip,
             act body [{ use once }], act body [{ attack secondary start }], act body [{ say at(1, 2) "x" 3 }]
         }"#;
     assert_eq!(Jazzyk::subcommand("check", program).run().has_status(0).stderr, "");

@@ -56,6 +56,8 @@ fn knows_its_body(server: &Server, me: &mut Puppet) {
 fn turns(server: &Server, me: &mut Puppet) {
     let turns = [
         ("turn to 90", 90, 0),
+        ("turn right", 0, 0),
+        ("turn left", 90, 0),
         ("turn left 45", 135, 0),
         ("turn right 200", 295, 0),
         ("turn up 30", 295, 30),

@@ -38,7 +38,8 @@ impl Chat {
     fn event(&mut self, line: &[u8], world: &World) -> Option<Event> {
         let shown = Some(plain(line)).filter(|shown| !shown.is_empty())?;
         let names = || world.slots.iter().filter_map(|slot| slot.name.as_deref());
-        let speakers = names().filter_map(|name| Some((name, words_of(name, &shown)?)));
+        let speakers = names().chain(world.former_names.iter().map(String::as_str));
+        let speakers = speakers.filter_map(|name| Some((name, words_of(name, &shown)?)));
         let Some((name, text)) = speakers.max_by_key(|(name, _)| name.len()).filter(|_| line[0] == SPEECH)
         else {
             return Some(Event::Message(shown));

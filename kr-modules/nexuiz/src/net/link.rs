@@ -52,6 +52,8 @@ struct Common {
 enum Loss {
     /// Another try may succeed.
     Server(Fault),
+    /// Another try may succeed, but only after a silence.
+    Ignored(Fault),
     Final(Fault),
 }
 
@@ -137,19 +139,21 @@ impl Common {
                 Ok(socket) => self.stay(&socket).await.err()?,
                 Err(loss) => loss,
             };
-            match loss {
+            let (cause, fix, pause) = match loss {
                 Loss::Server(fault) if self.configuration.reconnect => {
-                    let mut shared = self.lock();
-                    shared.leave_map();
-                    if !std::mem::replace(&mut has_warned, true) {
-                        shared.warnings.push(Fault::new(format!("{}; trying again", fault.cause), ""));
-                    }
+                    (fault.cause, String::new(), RECONNECT_AFTER)
                 }
-                Loss::Server(fault) | Loss::Final(fault) => return Some(fault),
+                Loss::Ignored(fault) if self.configuration.reconnect => {
+                    (fault.cause, fault.fix, ASK_AGAIN_AFTER)
+                }
+                Loss::Server(fault) | Loss::Ignored(fault) | Loss::Final(fault) => return Some(fault),
+            };
+            self.lock().leave_map();
+            if !std::mem::replace(&mut has_warned, true) {
+                self.lock().warnings.push(Fault { cause: format!("{cause}; trying again"), fix });
             }
             self.host.wake();
-            if self.is_leaving.load(Ordering::Relaxed)
-                || timeout(RECONNECT_AFTER, self.leave.notified()).await.is_ok()
+            if self.is_leaving.load(Ordering::Relaxed) || timeout(pause, self.leave.notified()).await.is_ok()
             {
                 return None;
             }
@@ -173,7 +177,8 @@ impl Common {
             Err(_) if has_answered => {
                 let fix =
                     "for several players from one machine, give it `+net_connectfloodblockingtimeout 0`";
-                return Err(self.lost("ignores the request to join", fix));
+                let cause = format!("the server at `{address}` ignores the request to join");
+                return Err(Loss::Ignored(Fault::new(cause, fix)));
             }
             Err(_) => format!("nothing came in {} s", limit.as_secs_f64()),
             Ok(Err(error)) => error.to_string(),

@@ -41,6 +41,7 @@ pub struct Sound {
 /// What comes before a flaw still counts.
 pub fn read(message: &[u8], world: &mut World, news: &mut Vec<News>) -> Parsed {
     let mut wire = Wire(message);
+    world.former_names.clear();
     while !wire.0.is_empty() {
         news.extend(read_one(&mut wire, world)?);
     }
@@ -82,7 +83,8 @@ fn read_fact(kind: u8, wire: &mut Wire<'_>, world: &mut World) -> Parsed {
         5 if world.own_id == 0 => world.own_id = wire.short()?,
         13 => {
             let (slot, name) = (slot(wire, world)?, wire.string()?);
-            slot.name = (!name.is_empty()).then(|| plain(name));
+            let former = std::mem::replace(&mut slot.name, (!name.is_empty()).then(|| plain(name)));
+            world.former_names.extend(former);
         }
         14 => {
             let slot = slot(wire, world)?;

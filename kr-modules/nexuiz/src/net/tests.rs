@@ -174,6 +174,16 @@ fn chat_is_told_from_other_lines_and_from_our_own() {
 }
 
 #[test]
+fn the_last_words_of_one_who_leaves_or_is_renamed_are_chat() {
+    for new_name in [&b"\x0d\x01\0"[..], b"\x0d\x01C\0"] {
+        let (mut client, words) = (Client::playing(), print("\x01A: B^7: bye\n"));
+        let events = client.hear(&[&words, new_name].concat()).senses.events;
+        assert_eq!(events, [Event::Chat { name: "A: B".into(), text: "bye".into() }]);
+        assert_eq!(client.hear(&words).senses.events, [Event::Message("A: B: bye".into())]);
+    }
+}
+
+#[test]
 fn a_namesake_is_heard() {
     let mut client = Client::playing();
     client.session.channel = Channel::default();

@@ -15,6 +15,8 @@ pub struct World {
     pub sounds: BTreeMap<u16, String>,
     /// The players are entities 1 and up, one for each slot.
     pub slots: Vec<Slot>,
+    /// Those that the last message took from their slots. It may hold their last words too.
+    pub former_names: Vec<String>,
     pub own_id: u16,
     pub time: f32,
     pub stats: BTreeMap<u8, i32>,
