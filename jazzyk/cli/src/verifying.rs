@@ -51,6 +51,10 @@ pub struct Verify {
     #[arg(long, help_heading = "Limits", value_name = "MIB", default_value = "2048")]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     max_memory: u32,
+    /// Ways through the step from one state
+    #[arg(long, help_heading = "Limits", value_name = "N", default_value = "100000")]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    max_ways: u32,
 }
 
 fn query(text: &str) -> Result<String, &'static str> {
@@ -110,7 +114,7 @@ fn judge(
     report(&doubts(loaded, claims));
     let picking = if arguments.literal { Picking::Literal } else { Picking::Enabled };
     let bytes = (arguments.max_memory as usize).saturating_mul(1 << 20);
-    let bounds = Bounds { states: arguments.max_states as usize, bytes };
+    let bounds = Bounds { states: arguments.max_states as usize, bytes, ways: arguments.max_ways };
 
     let mut meter = Meter::new();
     let findings = explore(loaded, claims, picking, bounds, &mut |progress| meter.show(progress));
@@ -125,9 +129,11 @@ fn judge(
     // Status 1 would pass for a refutation.
     (show(&text) == 0).then_some(())?;
     let raise = |flag: &str, limit: u32| {
-        remark(&format!(
-            "nothing is proved: raise {flag} from {limit}, or bound what grows in the agent's state"
-        ));
+        let other = match stop {
+            Stop::WayLimit => "spread the agent's picks over more steps",
+            _ => "bound what grows in the agent's state",
+        };
+        remark(&format!("nothing is proved: raise {flag} from {limit}, or {other}"));
         UNDECIDED
     };
     Some(match (story, stop) {
@@ -139,6 +145,7 @@ fn judge(
         }
         (None, Stop::Complete) => 0,
         (None, Stop::MemoryLimit) => raise("--max-memory", arguments.max_memory),
+        (None, Stop::WayLimit) => raise("--max-ways", arguments.max_ways),
         (None, _) => raise("--max-states", arguments.max_states),
     })
 }
@@ -159,15 +166,16 @@ impl Meter {
         Meter { began: Instant::now(), due, is_terminal, is_showing: false }
     }
 
-    fn show(&mut self, Progress { states, explored, bytes, .. }: Progress) {
+    fn show(&mut self, Progress { states, explored, steps, bytes }: Progress) {
         let elapsed = self.began.elapsed();
         if elapsed < self.due {
             return;
         }
         let (waiting, size) = (grouped(states - explored), grouped(bytes >> 20));
         let line = format!(
-            "{}, {waiting} to explore, {size} MiB, {} s",
+            "{}, {waiting} to explore, {}, {size} MiB, {} s",
             counted(states, "state"),
+            counted(steps as usize, "step"),
             elapsed.as_secs()
         );
         if self.is_terminal {

@@ -28,6 +28,8 @@ pub struct Bounds {
     /// Below 2³² − 1.
     pub states: usize,
     pub bytes: usize,
+    /// Through the step from one state.
+    pub ways: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -142,12 +144,12 @@ impl Explorer<'_> {
         if has_ended(self.space.keys.get(from)) {
             return Ok(None);
         }
-        for way in 0..u32::MAX {
+        for way in 0..self.bounds.ways {
             if self.steps.is_multiple_of(STEPS_BETWEEN_REPORTS) {
                 let progress = self.progress();
                 (self.report)(progress);
                 if progress.bytes > self.bounds.bytes {
-                    break;
+                    return Ok(Some(Stop::MemoryLimit));
                 }
             }
             self.steps += 1;
@@ -175,7 +177,7 @@ impl Explorer<'_> {
                 return Ok(None);
             }
         }
-        Ok(Some(Stop::MemoryLimit))
+        Ok(Some(Stop::WayLimit))
     }
 
     /// The number of the state that the walker is in. `None` if it is one too many.

@@ -18,6 +18,7 @@ pub enum Stop {
     Refuted,
     StateLimit,
     MemoryLimit,
+    WayLimit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +83,7 @@ impl fmt::Display for Findings {
             Stop::Refuted => "when the search stopped at a counterexample",
             Stop::StateLimit => "when the search reached the limit on states",
             Stop::MemoryLimit => "when the search reached the limit on memory",
+            Stop::WayLimit => "when the search reached the limit on ways through one step",
         };
         writeln!(f, "states: {}, {extent}", grouped(self.progress.states))?;
         let or_unknown = |word| if self.stop == Stop::Complete { word } else { "none found" };

@@ -16,6 +16,8 @@ use crate::table::Table;
 
 const LONGEST_IN_PLACE: usize = 128;
 const NUMBERED: u8 = u8::MAX;
+const DECLINE_THEM: &str = "\na module that is a program is handed the time and a random number with each call, \
+                            unless its descriptor has \"wants\": [\"no_time_or_chance\"]";
 
 pub(crate) struct Walker {
     machine: Machine,
@@ -114,7 +116,9 @@ impl Walker {
         if let Some(span) = self.machine.take_gambler() {
             let fix = "model it as a choice: `{ a ; b }`, or a query with an answer for each outcome, such as \
                        `N = one_of(1..=6)` in Rhai";
-            return Err(self.refuse(span, "takes a random number", fix));
+            // A module that is a program is handed both, unless it declines them.
+            let more = if self.machine.time_reader().is_some() { DECLINE_THEM } else { "" };
+            return Err(self.refuse(span, "takes a random number", &format!("{fix}{more}")));
         }
         if self.machine.has_read_time()
             && let Some(span) = self.machine.time_reader()

@@ -132,6 +132,15 @@ fn one_step_with_endless_ways_meets_the_limit_on_memory() {
 }
 
 #[test]
+fn the_ways_through_one_step_have_a_limit() {
+    let rules = |picks| format!("when each |=m [{{ X = one_of(0..{picks}) }}] then {{ skip ; skip }}, exit");
+    assert_eq!(status("", &rules(3), &["--max-ways", "8"]), 0);
+    assert_eq!(status("", &rules(3), &["--max-ways", "7"]), 3);
+    let outcome = verify(&on_rhai("", &rules(30)), &["--always", "true"]).run().has_status(3);
+    shows(outcome, &["undecided: always true", "limit on ways"]).says(&["raise --max-ways from 100000"]);
+}
+
+#[test]
 fn an_agent_with_endless_states_can_be_refuted() {
     let count = "update m [{ n += 1 }]";
     assert_eq!(status("let n = 0;", count, &["--always", "|=m [{ n < 49 }]", "--max-states", "50"]), 1);

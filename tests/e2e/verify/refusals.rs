@@ -87,3 +87,17 @@ fn a_counterexample_that_a_fresh_run_does_not_confirm_is_not_shown() {
     let jazzyk = with_forgetful("JZ_SELF_CONTAINED", program, &["--always", "not |=asp [{ bad }]"]);
     is_refused(jazzyk, &["came out otherwise", "whole state"]);
 }
+
+#[test]
+fn a_module_that_is_a_program_must_decline_time_and_chance() {
+    let made = Jazzyk::default().args("new module --lang python tally").run().has_status(0);
+    let path = made.folder().join("tally/tally.py");
+    let jazzyk = || {
+        let program = "when not counted tally [{ pear, N }] then count tally [{ pear }]";
+        verify(program, &["--module", &format!("tally={}", path.display())])
+    };
+    super::shows(jazzyk().run().has_status(0), &["states: 2, all explored"]);
+    let source = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(&path, source.replace("\"no_time_or_chance\"", "")).unwrap();
+    is_refused(jazzyk(), &["agent.jz:1:", "no_time_or_chance"]);
+}

@@ -5,6 +5,7 @@
 //! through all its edges is one.
 
 mod components;
+mod debts;
 #[cfg(test)]
 mod tests;
 
@@ -13,8 +14,9 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use crate::graph::{Alternative, Edge, Graph, Move};
+use crate::graph::{Edge, Graph, Move};
 use components::Components;
+use debts::Debts;
 
 /// The most that a search needs for each state.
 pub(crate) const BYTES_A_STATE: usize = 40;
@@ -102,45 +104,42 @@ fn fair_cycle(graph: &Graph, knot: u32, is_inside: impl Fn(u32) -> bool) -> Vec<
     if graph.edges(knot).is_empty() {
         return cycle;
     }
-    let still_owed = |owed: &[Alternative], edge: Edge| -> Vec<Alternative> {
-        let enabled = graph.enabled(edge.target);
-        let is_left = |it: &Alternative| enabled.binary_search(it).is_ok() && !graph.taken(edge).contains(it);
-        owed.iter().copied().filter(is_left).collect()
-    };
-    let mut owed = graph.enabled(knot);
-    while !owed.is_empty() {
-        for step in nearest(graph, here, &is_inside, |edge| still_owed(&owed, edge).len() < owed.len()) {
-            owed = still_owed(&owed, graph.edge(step));
+    let mut debts = Debts::at(graph, knot);
+    while !debts.are_settled() {
+        for step in nearest(graph, here, &is_inside, |from| debts.settling_way(from, &is_inside)) {
+            debts.follow(graph.edge(step));
             here = graph.edge(step).target;
             cycle.push(step);
         }
     }
     if here != knot || cycle.is_empty() {
-        cycle.extend(nearest(graph, here, &is_inside, |edge| edge.target == knot));
+        let way_back =
+            |from| graph.edges(from).iter().position(|edge| edge.target == knot).map(|way| way as u32);
+        cycle.extend(nearest(graph, here, &is_inside, way_back));
     }
     cycle
 }
 
-/// A shortest path within a component that ends with a `wanted` edge. There must be one.
+/// A shortest path within a component that ends with a wanted way. There must be one.
 fn nearest(
     graph: &Graph,
     start: u32,
     is_inside: impl Fn(u32) -> bool,
-    is_wanted: impl Fn(Edge) -> bool,
+    mut wanted_way: impl FnMut(u32) -> Option<u32>,
 ) -> Vec<Move> {
     let mut arrivals: HashMap<u32, Option<Move>> = HashMap::from_iter([(start, None)]);
     let mut queue = VecDeque::from([start]);
     loop {
         let from = queue.pop_front().expect("a fair component has a way to settle each debt");
+        if let Some(way) = wanted_way(from) {
+            let last = Some(Move { from, way });
+            let mut path: Vec<_> = std::iter::successors(last, |step| arrivals[&step.from]).collect();
+            path.reverse();
+            return path;
+        }
         for (&edge, way) in graph.edges(from).iter().zip(0..).filter(|(edge, _)| is_inside(edge.target)) {
-            let step = Some(Move { from, way });
-            if is_wanted(edge) {
-                let mut path: Vec<_> = std::iter::successors(step, |step| arrivals[&step.from]).collect();
-                path.reverse();
-                return path;
-            }
             if let Entry::Vacant(arrival) = arrivals.entry(edge.target) {
-                arrival.insert(step);
+                arrival.insert(Some(Move { from, way }));
                 queue.push_back(edge.target);
             }
         }

@@ -129,3 +129,16 @@ fn a_long_cycle_needs_no_deep_stack() {
     }
     assert_eq!(find_lasso(&graph, |state| state == 0, |_| false).unwrap().cycle.len(), LENGTH as usize);
 }
+
+#[test]
+fn a_loop_through_very_many_alternatives_takes_each_once() {
+    const WAYS: u32 = 100_000;
+    let mut graph = Graph::default();
+    for _ in 0..2 {
+        graph.add_state(Move { from: 0, way: 1 });
+        (0..WAYS).for_each(|way| graph.add_edge(way % 2, &[(0, way)]));
+        graph.close_state();
+    }
+    let cycle = find_lasso(&graph, |state| state == 0, |_| false).unwrap().cycle;
+    assert!(cycle.iter().map(|step| step.way).eq((0..WAYS).chain([0])));
+}
