@@ -187,6 +187,23 @@ fn junit_holds_each_result_and_users_text_stays_text() {
 }
 
 #[test]
+fn a_report_replaces_only_a_report_and_only_with_a_new_one() {
+    let jazzyk = || testing("skip", "test \"t\" { step }").args("--junit out.xml");
+    let report = |outcome: &Outcome| fs::read_to_string(outcome.folder().join("out.xml")).ok();
+    for other in ["Notes on <testsuite>", "<?xml version=\"1.0\"?><a><testsuite/></a>", "<testsuiteer>"] {
+        let refused = jazzyk().file("out.xml", other).run().says(&["is no report"]).has_status(2);
+        assert_eq!(report(&refused).unwrap(), other);
+    }
+    assert_eq!(report(&jazzyk().args("--only other").run().has_status(2)), None);
+    let first = jazzyk().file("out.xml", "\u{feff}<testsuite/>").run().has_status(0);
+    let written = report(&first).unwrap();
+    assert!(written.contains("<testcase"));
+    let aborted = first.then().args("test --junit out.xml --only other").run().has_status(2);
+    assert_eq!(report(&aborted).unwrap(), written);
+    aborted.then().args("test --junit out.xml").run().has_status(0);
+}
+
+#[test]
 fn a_wrong_call_is_refused_and_loses_nothing() {
     let jazzyk = || testing("skip", "test \"t\" { step }");
     let refused =

@@ -14,6 +14,7 @@ use jazzyk_syntax::suite::{Suite, Test, parse_suite};
 use jazzyk_syntax::{Diagnostic, Place, Source, ast};
 
 use crate::journal::{Deed, Journal, SharedJournal};
+use crate::slips::{Layout, slips};
 use crate::stand_in::{has_stand_in, with_stand_ins};
 use crate::trial::{Reached, Trial};
 use crate::{Coverage, lock};
@@ -50,9 +51,9 @@ impl TestFile {
     ) -> Option<TestFile> {
         let refuse = |error| console.report(&Source::default(), &error);
         let bytes = read(path, &options.load).map_err(refuse).ok()?;
-        let (journal, tests) = (SharedJournal::default(), Arc::new(Mutex::new(Vec::new())));
+        let (journal, found) = (SharedJournal::default(), Arc::default());
         let amend =
-            amendment(path.to_owned(), options.load.limits.syntax, registry.clone(), Arc::clone(&tests));
+            amendment(path.to_owned(), options.load.limits.syntax, registry.clone(), Arc::clone(&found));
         let load_options = LoadOptions {
             appendices: vec![(path.to_owned(), bytes)],
             amend: Some(amend),
@@ -61,6 +62,12 @@ impl TestFile {
         // The program's own grammar refuses tests, so the whole file comes as an appendix to nothing.
         let nothing = Input::Text(path.to_owned(), String::new());
         let loaded = load(&nothing, &load_options, &with_stand_ins(registry, &journal), console)?;
+        let (tests, layout) = std::mem::take(&mut *lock(&found));
+        let slips = slips(&loaded, layout);
+        slips.iter().for_each(|slip| console.report(&loaded.source, slip));
+        if slips.iter().any(Diagnostic::is_error) {
+            return None;
+        }
         let console = Arc::new(Capture {
             outer: Arc::clone(console),
             is_tracing: options.load.trace,
@@ -68,7 +75,6 @@ impl TestFile {
             errors: Mutex::default(),
             warned: Mutex::default(),
         });
-        let tests = std::mem::take(&mut *lock(&tests));
         Some(TestFile {
             loaded: Arc::new(loaded),
             tests,
@@ -125,7 +131,7 @@ fn amendment(
     path: PathBuf,
     limits: jazzyk_syntax::Limits,
     registry: Registry,
-    found: Arc<Mutex<Vec<Test>>>,
+    found: Arc<Mutex<(Vec<Test>, Layout)>>,
 ) -> Amend {
     Arc::new(move |source, tree| {
         let (Suite { mut program, tests, scripted }, mut errors) =
@@ -153,7 +159,12 @@ fn amendment(
         if !unscriptable.is_empty() || tests.is_empty() {
             program.asides.clear();
         }
-        (*tree, *lock(&found)) = (program, tests);
+        let has_script_file = program.declarations.iter().any(|it| {
+            !it.type_name.text.eq_ignore_ascii_case("asp")
+                && it.settings.iter().any(|it| it.key.text == "file")
+        });
+        let layout = Layout { asides: program.asides.len(), has_script_file };
+        (*tree, *lock(&found)) = (program, (tests, layout));
         errors
     })
 }

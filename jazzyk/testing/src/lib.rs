@@ -8,6 +8,7 @@ mod explain;
 mod file;
 mod journal;
 mod junit;
+mod slips;
 mod stand_in;
 mod trial;
 

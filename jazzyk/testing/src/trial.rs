@@ -187,7 +187,10 @@ impl<'a> Trial<'a> {
             } else if self.ending.is_some() {
                 return Ok(Outcome::Cut);
             }
-            self.step(taken == 0, end)?;
+            // What was done on `initialize` is judged with the first step.
+            let is_opening = watched.is_some() && self.machine.steps() == 0;
+            self.step(taken == 0 && !is_opening, end)?;
+            lock(self.journal).shows_all = is_opening;
             if let Some((claim, truth)) = watched
                 && self.holds(claim)? == truth
             {

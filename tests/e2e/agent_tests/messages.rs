@@ -53,6 +53,39 @@ test "h" { given { skip }
 }
 
 #[test]
+fn a_type_in_place_of_the_programs_module_is_an_error() {
+    let run = |statement: &str| testing(GUARD, &format!("test \"t\" seeds 1 {{ {statement} }}")).run();
+    run("expect not believes asp [{ p }]").has_status(2).says(&["no module `asp`", "mean `beliefs`?"]);
+    run("assume sense socket [{ night }]").has_status(2).says(&["agent.test.jz:2:", "mean `body`?"]);
+    let own = "declare module notes as asp
+        test \"t\" { given add notes [{ p }], expect |=rhai [{ true }] and now clock [{ T }] }";
+    assert_eq!(testing(&format!("declare module m as rhai {GUARD}"), own).run().has_status(0).stderr, "");
+}
+
+#[test]
+fn what_the_program_could_never_match_gets_a_warning() {
+    let program = format!("notify io on initialize [{{ hello }}] {GUARD}, log io [{{ one\n two }}]");
+    let cases = [
+        ("expect not did print io [{ helo }]", true),
+        ("expect not did print io [{ b $_ }]", true),
+        ("expect not did print io [{ two }]", true),
+        ("expect not did log io [{ one\n tow }]", true),
+        ("expect not did log io [{ two }] and not did print io [{ a fox }]", false),
+        ("expect did print io [{ h${_}l$X }] and not did print io [{ $_ fox }]", false),
+        ("assume sense body [{ sea(fox, 1) }]", true),
+        ("assume once sense body [{ night; see(fox) }]", true),
+        ("assume not sense body [{ nihgt }]", true),
+        ("assume sense body [{ night; see(_, [1]) }], assume not sense body [{ _; see(fox, _) }]", false),
+    ];
+    for (statement, warns) in cases {
+        let outcome = testing(&program, &format!("test \"t\" seeds 1 {{ {statement} }}")).run().has_status(0);
+        assert_eq!(outcome.stderr.contains("of the program can match this"), warns, "{statement}");
+    }
+    let scripted = testing("update rhai [{ print(1) }]", "test \"t\" { step, expect did print io [{ 1 }] }");
+    assert_eq!(scripted.run().has_status(0).stderr, "");
+}
+
+#[test]
 fn nesting_has_its_limit() {
     let deep = |open: &str, inner: &str, close: &str| open.repeat(5000) + inner + &close.repeat(5000);
     for statement in [

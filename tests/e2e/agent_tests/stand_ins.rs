@@ -23,7 +23,7 @@ fn socket_has_percepts_events_and_actions() {
             (
                 "assume sense body [{ see(a, {far: 1}) }], step,
               expect did act body [{ point(\"a\", _) }]",
-                false,
+                true,
             ),
             ("assume sense other [{ see(a, {far: 1}) }], step, expect did act body [{ _ }]", false),
             (
@@ -58,6 +58,59 @@ fn socket_has_percepts_events_and_actions() {
             ("assume sense body [{ bump; bump }], step, expect did print io [{ ouch\nouch }]", false),
             ("assume once sense body [{ bump }], expect always did print io [{ ouch }] for 2 steps", false),
             ("assume once sense body [{ bump }], step 3, expect did print io [{ ouch }]", true),
+        ],
+    );
+}
+
+#[test]
+fn socket_has_values_as_they_are_on_the_wire() {
+    judge(
+        r#"declare module body as socket
+           when sense body [{ see(guard) }] and |=rhai [{ D = "left" }] then act body [{ run(D) }],
+           when sense body [{ hold(box(C)) }] then act body [{ drop(at(C, 2)) }],
+           when sense body [{ got(X) }] and |=rhai [{ K = type_of(X) }] then act body [{ kind(K) }],
+           when sense body [{ split(N) }] and |=rhai [{ X = [1.0 / N] }] then act body [{ part(X) }],
+           when sense body [{ obey(X) }] then act body [{ X }]"#,
+        &[
+            (r#"assume sense body [{ see("guard") }], step, expect did act body [{ run(left) }]"#, true),
+            (r#"assume sense body [{ see("Guard") }], step, expect did act body [{ run(_) }]"#, false),
+            (
+                r#"assume sense body [{ hold(["box", red]) }], step,
+                   expect did act body [{ drop([at, "red", 2]) }] and did act body [{ drop(at(red, _)) }]"#,
+                true,
+            ),
+            ("assume sense body [{ got(box(red)) }], step, expect did act body [{ kind(array) }]", true),
+            (
+                r#"assume sense body [{ see(guard) }], assume not sense body [{ see("guard") }], step,
+                   expect did act body [{ _ }]"#,
+                false,
+            ),
+            ("assume sense body [{ split(2.0) }], step", true),
+            ("assume sense body [{ split(0.0) }], step", false),
+            ("assume sense body [{ obey(stop) }], step, expect did act body [{ stop }]", true),
+            ("assume sense body [{ obey(3) }], step", false),
+        ],
+    );
+    judge(
+        r#"declare module body as nexuiz when |=rhai [{ Way = "forward" }] then act body [{ move Way 200 }]"#,
+        &[("expect never did act body [{ move forward _ }]", false)],
+    );
+}
+
+#[test]
+fn what_is_done_on_initialize_is_judged_with_the_first_step() {
+    judge(
+        "notify io on initialize [{ secret }] notify rhai on initialize [{ let seen = 0; }] skip",
+        &[
+            ("expect never did print io [{ secret }]", false),
+            ("expect eventually did print io [{ secret }] within 1 step", true),
+            ("expect always did print io [{ secret }] for 2 steps", false),
+            ("step, expect never did print io [{ secret }]", true),
+            (
+                "world when did print io [{ secret }] then update rhai [{ seen += 1 }],
+                 expect always |=rhai [{ seen == 1 }] for 3 steps",
+                true,
+            ),
         ],
     );
 }

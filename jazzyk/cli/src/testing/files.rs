@@ -59,11 +59,30 @@ pub fn check_report(path: &Path) -> Result<()> {
         let read = File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
         read.map_err(|error| refusal("read", path, &error))?;
     }
-    if start.is_empty() || String::from_utf8_lossy(&start).contains("<testsuite") {
-        return write_report(path, "");
+    if !start.is_empty() && !starts_report(&String::from_utf8_lossy(&start)) {
+        let cause = format!("cannot write `{}`: it is there already, and is no report", path.display());
+        return Err(Error::new(cause).with_fix("name a file for the report: --junit results.xml"));
     }
-    Err(Error::new(format!("cannot write `{}`: it is there already, and is no report", path.display()))
-        .with_fix("name a file for the report: --junit results.xml"))
+    try_writing(path).map_err(|error| refusal("write", path, &error))
+}
+
+fn starts_report(text: &str) -> bool {
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let root =
+        text.strip_prefix("<?xml").and_then(|rest| rest.split_once("?>")).map_or(text, |(_, rest)| rest);
+    let tag = root.trim_start().split(|it: char| it.is_whitespace() || matches!(it, '>' | '/')).next();
+    matches!(tag, Some("<testsuites" | "<testsuite"))
+}
+
+/// It changes nothing. A pipe is left alone, since its reader would take the closing for the end.
+fn try_writing(path: &Path) -> io::Result<()> {
+    if path.is_file() || path.is_dir() {
+        File::options().append(true).open(path).map(drop)
+    } else if path.symlink_metadata().is_err() {
+        File::create_new(path).map(drop).and_then(|()| fs::remove_file(path))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn write_report(path: &Path, xml: &str) -> Result<()> {

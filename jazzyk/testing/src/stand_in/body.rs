@@ -8,6 +8,7 @@ use jazzyk_sdk::{
 };
 
 use super::Prefix;
+use super::dialect::Dialect;
 use super::phrase::{Phrase, Word};
 use super::real::{ANYTHING, Real, UNKNOWN, Variables};
 use super::search::{Order, give, search};
@@ -17,6 +18,7 @@ use crate::lock;
 
 pub struct Body {
     identity: Identity,
+    dialect: Dialect,
     journal: SharedJournal,
     percepts: Vec<Percept>,
 }
@@ -26,10 +28,13 @@ type Identity = Arc<()>;
 
 pub struct Configuration {
     real: Real,
+    dialect: Dialect,
     identity: Identity,
     journal: SharedJournal,
     /// What the program can do, by operator, with `_` for its variables.
     actions: Vec<(String, Phrase)>,
+    /// What it can ask, in the same way.
+    questions: Vec<(String, Phrase)>,
 }
 
 struct Percept {
@@ -81,12 +86,14 @@ impl Action {
 }
 
 impl Configuration {
-    pub fn new(real: Real, journal: &SharedJournal) -> Configuration {
+    pub fn new(real: Real, dialect: Dialect, journal: &SharedJournal) -> Configuration {
         Configuration {
             real,
+            dialect,
             identity: Identity::default(),
             journal: Arc::clone(journal),
             actions: Vec::new(),
+            questions: Vec::new(),
         }
     }
 
@@ -108,10 +115,13 @@ impl Configuration {
             })?;
         let phrases: Vec<_> = parts.into_iter().map(|part| part.phrase).collect();
         let operator = formula.operator.to_owned();
+        let outlines: Vec<_> =
+            phrases.iter().map(|phrase| (operator.clone(), self.outline(phrase))).collect();
         let operation = if is_query {
+            self.questions.extend(outlines);
             Operation::Sense
         } else {
-            self.actions.extend(phrases.iter().map(|phrase| (operator.clone(), phrase.filled(&[]))));
+            self.actions.extend(outlines);
             let (body, text) = (Arc::clone(&self.identity), formula.text.to_owned());
             Operation::Act(Arc::new(Action { body, operator: operator.clone(), text, mentions }))
         };
@@ -136,20 +146,35 @@ impl Configuration {
             })
         })?;
         self.check(prefix, formula, &parsed)?;
-        for part in parsed.parts.iter().filter(|_| prefix == Prefix::Did) {
-            let wanted = part.phrase.filled(&[]);
-            let is_possible = |(operator, action): &(String, Phrase)| {
-                operator == formula.operator && wanted.matches(action, &mut vec![None; outputs.len()])
+        for part in parsed.parts.iter().filter(|part| !self.is_heeded(prefix, formula.operator, &part.phrase))
+        {
+            let cause = format!("no `{}` of the program can match this", formula.operator);
+            let fix = match prefix {
+                Prefix::Did => "write all of the action's words, with `_` for any that do not matter",
+                _ => "write it in the words of the program's query: a stand-in computes nothing",
             };
-            if !self.actions.iter().any(is_possible) {
-                let cause = format!("no `{}` of the program can match this", formula.operator);
-                let fix = "write all of the action's words, with `_` for any that do not matter";
-                scope.warn(Error::new(cause).at(part.range.clone()).with_fix(fix));
-            }
+            scope.warn(Error::new(cause).at(part.range.clone()).with_fix(fix));
         }
         let phrases = parsed.parts.into_iter().map(|part| part.phrase).collect();
         let operator = formula.operator.to_owned();
         Ok(Handle { operation: Operation::Test(prefix), operator, phrases, slots: outputs.len(), outputs })
+    }
+
+    /// With `_` for each variable.
+    fn outline(&self, phrase: &Phrase) -> Phrase {
+        self.dialect.read(phrase, &[]).map(Word::blanked)
+    }
+
+    /// Whether anything in the program could match a part of a test's formula.
+    fn is_heeded(&self, prefix: Prefix, operator: &str, part: &Phrase) -> bool {
+        let (part, none) = (self.outline(part), &mut Vec::new());
+        let known = if prefix == Prefix::Did { &self.actions } else { &self.questions };
+        known.iter().filter(|(its, _)| its == operator).any(|(_, known)| match prefix {
+            _ if part.is_anything() || known.is_anything() => true,
+            Prefix::Did => part.matches(known, none),
+            Prefix::Assume | Prefix::AssumeOnce => known.selects(&part, none),
+            Prefix::AssumeNot => known.selects(&part, none) || part.selects(known, none),
+        })
     }
 
     /// Shows the real module each part, with a variable for each `_`. `thing = value` is no query,
@@ -213,8 +238,13 @@ impl Module for Body {
     }
 
     fn initialize(configuration: &Configuration, _: &mut Call<'_>) -> Result<Body> {
-        let Configuration { identity, journal, .. } = configuration;
-        Ok(Body { identity: Arc::clone(identity), journal: Arc::clone(journal), percepts: Vec::new() })
+        let Configuration { identity, dialect, journal, .. } = configuration;
+        Ok(Body {
+            identity: Arc::clone(identity),
+            dialect: *dialect,
+            journal: Arc::clone(journal),
+            percepts: Vec::new(),
+        })
     }
 
     fn cycle(&mut self, _: &[u8], _: &mut Call<'_>) -> Result<()> {
@@ -226,30 +256,37 @@ impl Module for Body {
     }
 
     fn query(&mut self, handle: &Handle, arguments: &[&Value], answers: &mut Answers<'_>) -> Result<()> {
-        let phrases: Vec<_> = handle.phrases.iter().map(|phrase| phrase.filled(arguments)).collect();
-        let ways = if let Operation::Sense = handle.operation {
-            search(&phrases, self.percepts.len(), handle.slots, Order::Any, |wanted, index, way| {
-                let Percept { operator, phrase, life } = &self.percepts[index];
-                way.events.extend((*life == Life::ThisStep).then_some(index));
-                *life != Life::NextStep
-                    && *operator == handle.operator
-                    && wanted.is_answered_by(phrase, &mut way.bindings)
-            })
+        let phrases: Vec<_> =
+            handle.phrases.iter().map(|phrase| self.dialect.read(phrase, arguments)).collect();
+        if let Operation::Sense = handle.operation {
+            let ways =
+                search(&phrases, self.percepts.len(), handle.slots, Order::Any, |wanted, index, way| {
+                    let Percept { operator, phrase, life } = &self.percepts[index];
+                    way.events.extend((*life == Life::ThisStep).then_some(index));
+                    *life != Life::NextStep
+                        && *operator == handle.operator
+                        && wanted.is_answered_by(phrase, &mut way.bindings)
+                });
+            give(ways, &handle.outputs, answers)
         } else {
             let journal = lock(&self.journal);
             let entries = journal.shown();
-            search(&phrases, entries.len(), handle.slots, Order::AsWritten, |wanted, index, way| {
-                let Deed::Action { action, phrase, .. } = &entries[index].deed else { return false };
-                Arc::ptr_eq(&action.body, &self.identity)
-                    && action.operator == handle.operator
-                    && wanted.matches(phrase, &mut way.bindings)
-            })
-        };
-        give(ways, &handle.outputs, answers)
+            let ways =
+                search(&phrases, entries.len(), handle.slots, Order::AsWritten, |wanted, index, way| {
+                    let Deed::Action { action, phrase, .. } = &entries[index].deed else { return false };
+                    Arc::ptr_eq(&action.body, &self.identity)
+                        && action.operator == handle.operator
+                        && wanted.matches(phrase, &mut way.bindings)
+                });
+            give(ways, &handle.outputs, answers)
+        }
     }
 
     fn update(&mut self, handle: &Handle, arguments: &[&Value], _: &mut Call<'_>) -> Result<()> {
-        for (index, phrase) in handle.phrases.iter().map(|phrase| phrase.filled(arguments)).enumerate() {
+        let dialect = self.dialect;
+        dialect.check(&handle.phrases, arguments)?;
+        for (index, phrase) in handle.phrases.iter().map(|phrase| dialect.read(phrase, arguments)).enumerate()
+        {
             let operator = &handle.operator;
             match &handle.operation {
                 Operation::Act(action) => {

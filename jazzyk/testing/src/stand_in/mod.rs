@@ -1,6 +1,7 @@
 //! Modules that take the place of those that face the outside. The real ones still check the formulas.
 
 mod body;
+mod dialect;
 mod line;
 mod phrase;
 mod real;
@@ -15,6 +16,7 @@ use jazzyk_sdk::host::{Description, ModuleType, OperatorInfo};
 
 pub(crate) use self::body::Action;
 use self::body::Body;
+use self::dialect::Dialect;
 pub(crate) use self::phrase::Phrase;
 use self::real::Real;
 use self::streams::Streams;
@@ -69,7 +71,11 @@ pub(crate) fn with_stand_ins(registry: &Registry, journal: &SharedJournal) -> Re
             }
             about.queries.extend(module.updates.iter().map(|update| Prefix::Did.before(&update.name)));
             ModuleType::hosted::<Body>(Some(about), move |settings, call| {
-                Ok(body::Configuration::new(Real::new(&real, settings, call)?, &journal))
+                Ok(body::Configuration::new(
+                    Real::new(&real, settings, call)?,
+                    Dialect::of(&real.name),
+                    &journal,
+                ))
             })
         } else {
             about.updates.extend(["line", "terminal"].map(|query| Prefix::Assume.before(query)));

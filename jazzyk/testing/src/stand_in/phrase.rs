@@ -67,7 +67,7 @@ impl Word {
 
     fn of(value: &Value) -> Word {
         match value {
-            Value::Term(term) => Word::term(term.name.clone(), term.arguments.iter().map(Word::of).collect()),
+            Value::Term(term) => Word::Term(term.name.clone(), term.arguments.iter().map(Word::of).collect()),
             Value::List(items) => Word::List(items.iter().map(Word::of).collect()),
             Value::Map(map) => {
                 Word::Map(map.iter().map(|it| (it.key.clone(), Word::of(&it.value))).collect())
@@ -90,18 +90,30 @@ impl Word {
         }
     }
 
-    fn filled(&self, arguments: &[&Value]) -> Word {
-        let all = |words: &[Word]| words.iter().map(|word| word.filled(arguments)).collect();
+    /// With each word that is directly inside it changed.
+    pub fn map_parts(&self, change: impl Fn(&Word) -> Word) -> Word {
+        let all = |words: &[Word]| words.iter().map(&change).collect();
         match self {
-            Word::Input(index) => arguments.get(*index).map_or(Word::Any, |value| Word::of(value)),
             Word::Term(name, words) => Word::Term(name.clone(), all(words)),
             Word::List(words) => Word::List(all(words)),
             Word::Row(words) => Word::Row(all(words)),
             Word::Map(entries) => {
-                Word::Map(entries.iter().map(|(key, word)| (key.clone(), word.filled(arguments))).collect())
+                Word::Map(entries.iter().map(|(key, word)| (key.clone(), change(word))).collect())
             }
-            Word::Any | Word::Value(_) | Word::Free(_) | Word::Sign(_) => self.clone(),
+            Word::Any | Word::Value(_) | Word::Input(_) | Word::Free(_) | Word::Sign(_) => self.clone(),
         }
+    }
+
+    fn filled(&self, arguments: &[&Value]) -> Word {
+        match self {
+            Word::Input(index) => arguments.get(*index).map_or(Word::Any, |value| Word::of(value)),
+            _ => self.map_parts(|word| word.filled(arguments)),
+        }
+    }
+
+    /// With `_` for each variable that a match would bind.
+    pub fn blanked(&self) -> Word {
+        if let Word::Free(_) = self { Word::Any } else { self.map_parts(Word::blanked) }
     }
 
     fn is_expression(&self) -> bool {
@@ -127,6 +139,8 @@ impl Word {
             (Word::Value(Value::Int(int)), Word::Value(Value::Float(float)))
             | (Word::Value(Value::Float(float)), Word::Value(Value::Int(int))) => *int as f64 == *float,
             (Word::Value(Value::Float(one)), Word::Value(Value::Float(two))) if one == two => true,
+            (Word::Value(Value::String(text)), Word::Term(name, words))
+            | (Word::Term(name, words), Word::Value(Value::String(text))) => words.is_empty() && name == text,
             (Word::Term(name, words), Word::Term(other_name, others)) => {
                 name == other_name && all_match(words, others, bindings)
             }
@@ -164,12 +178,20 @@ impl Phrase {
 
     /// With the values of its bound variables. Those that `arguments` lacks become `_`.
     pub fn filled(&self, arguments: &[&Value]) -> Phrase {
-        let words = self.words.iter().map(|word| word.filled(arguments)).collect();
-        Phrase { words, value: self.value.as_ref().map(|word| word.filled(arguments)) }
+        self.map(|word| word.filled(arguments))
+    }
+
+    pub fn map(&self, change: impl Fn(&Word) -> Word) -> Phrase {
+        Phrase { words: self.words.iter().map(&change).collect(), value: self.value.as_ref().map(&change) }
+    }
+
+    /// The index of the bound variable that is all of it.
+    pub fn sole_input(&self) -> Option<usize> {
+        if let ([Word::Input(index)], None) = (&self.words[..], &self.value) { Some(*index) } else { None }
     }
 
     /// A lone `_`.
-    fn is_anything(&self) -> bool {
+    pub fn is_anything(&self) -> bool {
         self.words == [Word::Any] && self.value.is_none()
     }
 
