@@ -39,8 +39,13 @@ define(`SCAN', {
         when each |=beliefs [{ fan(Offset), Yaw = Heading + Offset }]
             and sense body [{ sonar walk Yaw 384 Distance What Rise }]
             and |=beliefs [{ reading(What,Ending,Further,Higher) }]
-            and query pilot [{ End = ahead(Yaw, max(Distance + Further, 0), Rise + Higher) }]
-        then ray map [{ $1, End, Ending }]
+            and query pilot [{
+                let reach = max(Distance + Further, 0);
+                EndX = int(x + reach * cos(Yaw * DEGREE));
+                EndY = int(y + reach * sin(Yaw * DEGREE));
+                EndZ = z + Rise + Higher
+            }]
+        then ray map [{ $1, [EndX, EndY, EndZ], Ending }]
     }
 })
 

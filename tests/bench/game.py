@@ -19,7 +19,7 @@ SPEED = 2
 
 
 def game(jazzyk: Jazzyk) -> None:
-    """A message that the body cannot parse ends the run, and so fails the benchmark."""
+    """A message that the body cannot parse shows on standard error, and so fails the benchmark."""
     settings = game_settings(None, SPEED) | {"bot_number": 4, "skill": 8}
     arguments = [*jazzyk.flags, "--profile", "-DITEM=rocketlauncher"]
     with running(MAPS[0], **settings) as server, playing(server, arguments, jazzyk=str(jazzyk.binary)) as bot:
