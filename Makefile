@@ -41,6 +41,7 @@ lint: $(LINTERS)
 	PYTHONPATH=$(LINTERS) python3 -m mypy
 
 bench: build $(PEERS)
+	tests/need spin darkplaces-server nexuiz-data
 	PYTHONPATH=$(PEERS) python3 tests/bench/bench.py $(JAZZYK_BUILT)/jazzyk $(ONLY)
 
 install: build

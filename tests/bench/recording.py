@@ -1,8 +1,6 @@
 """What recording and checkpoints cost."""
 
-from pathlib import Path
-
-from measure import HERE, REPEATS, duration, run
+from measure import HERE, REPEATS, Command, duration, run
 from workloads import Jazzyk
 
 SEEDS = 10
@@ -11,11 +9,16 @@ SEEDS = 10
 def recording(jazzyk: Jazzyk) -> None:
     command = jazzyk.command(HERE.parents[1] / "agents/courier/courier.jz")
     tape, mind = jazzyk.scratch / "run.jzr", jazzyk.scratch / "mind.jzc"
-    ways: list[list[str | Path]] = [[], ["--record", tape], ["--checkpoint", mind]]
+    ways: list[Command] = [[], ["--record", tape], ["--checkpoint", mind]]
+
+    def afresh(command: Command) -> tuple[float, str]:
+        mind.unlink(missing_ok=True)
+        return run(command)
+
     totals = [0.0] * (len(ways) + 1)
     for seed in range(SEEDS):
         commands = [[*command, f"--seed={seed}", *flags] for flags in ways] + [[command[0], "replay", tape]]
-        turns = [[run(each) for each in commands] for _ in range(2 * REPEATS)]
+        turns = [[afresh(each) for each in commands] for _ in range(2 * REPEATS)]
         if len({output for turn in turns for _, output in turn}) != 1:
             raise SystemExit(f"the courier's runs differ for seed {seed}")
         totals = [total + min(turn[way][0] for turn in turns) for way, total in enumerate(totals)]

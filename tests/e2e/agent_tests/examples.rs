@@ -11,11 +11,7 @@ fn agents() -> Jazzyk {
 #[test]
 fn the_example_agents_pass_their_tests() {
     let outcome = agents().args("--seeds 2").run().has_status(0);
-    // Jazzbot's floor holds percepts that the bot never asks for.
-    let is_known = |message: &str| {
-        message.starts_with("no `sense` of the program can match") && message.contains("`ON_THE_FLOOR`")
-    };
-    assert_eq!(outcome.stderr.split("warning: ").filter(|it| !is_known(it)).collect::<String>(), "");
+    assert_eq!(outcome.stderr, "");
     for agent in ["hello", "courier", "cartpole", "doorkey", "urbibot", "jazzbot"] {
         assert!(outcome.stdout.contains(&format!("{agent}/{agent}.test.jz\n  ok")), "{}", outcome.stdout);
     }
