@@ -1,5 +1,6 @@
 //! Jazzbot. In the real game, the server's console is the judge.
 
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Output};
 
 use jazzyk_tests::{Jazzyk, built, root};
@@ -89,4 +90,22 @@ fn a_wrong_map_or_item_is_refused_with_the_right_ones() {
         let errors = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(2) && errors.contains(fix), "{errors}");
     }
+}
+
+#[test]
+#[ignore = "needs Nexuiz: make test-all"]
+fn a_game_replays_byte_for_byte_once_its_server_is_gone() {
+    // `play` keeps part of the output for its picture, so the whole is copied on its way.
+    let copier = format!("#!/bin/bash\nexec '{}' \"$@\" > >(tee raw)\n", built().join("jazzyk").display());
+    let jazzyk = Jazzyk::default().file("copier", copier);
+    let folder = jazzyk.folder().to_owned();
+    std::fs::set_permissions(folder.join("copier"), PermissionsExt::from_mode(0o755)).unwrap();
+    let mut play = Command::new(script("play"));
+    play.args(["--minutes=0.3", "--speed=3", "--bots=1", "--record=run.jzr"]);
+    assert!(
+        play.current_dir(&folder).env("JAZZYK", folder.join("copier")).output().unwrap().status.success()
+    );
+    let raw = std::fs::read_to_string(folder.join("raw")).unwrap();
+    assert!(raw.contains(" s: task ") && raw.ends_with("map end\n"), "{raw}");
+    jazzyk.args("replay run.jzr").run().prints(&raw).has_status(0);
 }
