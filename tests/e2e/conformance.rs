@@ -124,6 +124,7 @@ fn a_body_replays_with_or_without_a_world_and_is_restored_only_there() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn the_examples_of_asp_serve_every_check_that_applies() {
     let outcome = kit("asp").run().has_status(0);
     assert!(outcome.stdout.ends_with("10 passed, 0 failed, 1 could not be made\n"), "{}", outcome.stdout);
@@ -186,6 +187,7 @@ fn assert_standard_library_passes(name: &str) {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn the_standard_libraries_pass() {
     let folders = root().join("kr-modules").read_dir().unwrap().map(|entry| entry.unwrap());
     let names = folders.filter(|it| it.path().join("plugin").exists()).map(|it| it.file_name());

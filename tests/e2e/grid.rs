@@ -1,7 +1,5 @@
 //! The `grid` module.
 
-use std::path::PathBuf;
-
 use jazzyk_tests::{Jazzyk, Outcome};
 
 /// ```text
@@ -217,8 +215,7 @@ fn every_benchmark_scenario_gets_its_optimal_length() {
             then print io [{ $D }] else print io [{ NaN }],
             next io [{ }]
         }"#;
-    let folder =
-        PathBuf::from(std::env::var_os("JAZZYK_DATA").expect("JAZZYK_DATA is not set")).join("grids");
+    let folder = crate::public_sets::data("grids");
     let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let mut checked = 0;
     for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "scen")) {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jazzyk_tests::{Jazzyk, root};
 use serde_json::Value;
 
-fn data(name: &str) -> PathBuf {
+pub fn data(name: &str) -> PathBuf {
     let folder =
         std::env::var_os("JAZZYK_DATA").expect("JAZZYK_DATA must name the folder of the public test sets");
     root().join(folder).join(name)

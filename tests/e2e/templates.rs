@@ -131,6 +131,7 @@ fn a_name_that_cannot_work_is_refused() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn the_python_module_works() {
     Project::tested_module("python");
 }

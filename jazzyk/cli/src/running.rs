@@ -285,8 +285,6 @@ fn see_through(mut agent: Agent) -> i32 {
     let stopper = agent.stopper();
     signals::direct_to(move || stopper.stop());
     let ending = agent.run();
-    // Freeing a deep program would need a deep stack.
-    std::mem::forget(agent);
     if let Some(status) = signals::status().filter(|_| ending == Ending::Stopped) {
         return status;
     }
