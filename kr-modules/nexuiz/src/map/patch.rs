@@ -23,6 +23,7 @@ impl Patch {
     }
 
     /// Into how many pieces each span in one direction is cut. It grows with the log of the largest bulge.
+    /// The figures are those by which the server cuts, so that sonar meets the same facets as a player.
     fn cuts(&self, starts: impl Iterator<Item = usize>, stride: usize) -> usize {
         let bulge = |start: usize| {
             let [from, control, to] = [0, 1, 2].map(|step| self.points[start + step * stride]);
