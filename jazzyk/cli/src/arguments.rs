@@ -237,7 +237,7 @@ pub fn setting(text: &str) -> Result<Override, &'static str> {
     let parts = text.split_once('=').and_then(|(name, value)| Some((name.split_once('.')?, value)));
     let ((module, key), value) =
         parts.ok_or("expected MODULE.KEY=VALUE, such as body.address=127.0.0.1:4000")?;
-    Ok(Override { module: module.to_owned(), key: key.to_owned(), value: value.to_owned() })
+    Ok(Override::flag(module, key, value))
 }
 
 /// As in M4, a name alone is defined as empty.

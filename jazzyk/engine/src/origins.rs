@@ -6,14 +6,15 @@ use jazzyk_sdk::host::{origin, origin_number};
 use jazzyk_sdk::{Error, Origin};
 use jazzyk_syntax::{Diagnostic, File, Place, Severity, Span};
 
+use crate::Override;
+
 pub(crate) enum Text {
     Formula {
         call: Span,
         formula: Span,
     },
     Setting(Span),
-    /// A `--set`, as written.
-    Flag(String),
+    Override(Override),
     File(Arc<File>),
     /// Part of an earlier version of the program.
     Gone,
@@ -27,7 +28,7 @@ impl Origins {
     pub(crate) fn inherited(&self) -> Origins {
         let inherit = |text: &Text| match text {
             Text::File(file) => Text::File(Arc::clone(file)),
-            Text::Flag(flag) => Text::Flag(flag.clone()),
+            Text::Override(set) => Text::Override(set.clone()),
             Text::Formula { .. } | Text::Setting(_) | Text::Gone => Text::Gone,
         };
         Origins(self.0.iter().map(inherit).collect())
@@ -56,9 +57,9 @@ impl Origins {
                 within(*other, *formula).into()
             }
             Some(Text::Setting(span)) => (*span).into(),
-            Some(Text::Flag(flag)) => {
-                message = format!("{flag}: {message}");
-                Place::Nowhere
+            Some(Text::Override(set)) => {
+                message = set.prefix() + &message;
+                set.place.clone()
             }
             Some(Text::File(file)) => Place::File(Arc::clone(file), error.range().unwrap_or(0..0)),
             Some(Text::Gone) => {

@@ -6,6 +6,7 @@
  * then, for each agent: initialize, steps, finalize, destroy. `jazzyk check` stops after prepare.
  * A step is: receive and cycle; any number of query and update; end_step. Between steps, survey and
  * prepare may come again, for formulas that a debugger or an edit brings to a living instance.
+ * The agents of a team may share one object of the module's, its commons: see open_commons.
  *
  * Ownership: every pointer is lent for the length of the call that passes it, in both directions,
  * unless its comment says otherwise. Each side copies what it keeps and frees only what it made.
@@ -94,7 +95,26 @@ struct jz_host {
     double (*now)(const jz_host *host);
     /* Whether the call under way should give up and return false. Cheap enough for inner loops. */
     bool (*interrupted)(const jz_host *host);
+    /* The agent's name, a term such as node(3), and its index among its team's members. An agent that runs
+     * alone is `agent`, number 0. The name lasts as long as the host. */
+    const jz_value *name;
+    size_t number;
 };
+
+typedef struct jz_member {
+    const jz_value *name;
+    bool is_here; /* it runs in this process */
+    bool takes_part; /* it runs here, and its program has a module of this type */
+} jz_member;
+
+/* An agent that runs alone is a team of one, and each of its steps is a round. */
+typedef struct jz_team {
+    size_t size;
+    jz_text name;
+    const jz_member *members;
+    size_t member_count;
+    bool in_rounds;
+} jz_team;
 
 /* ---- What the host offers during one call ---- */
 
@@ -151,6 +171,9 @@ typedef struct jz_services {
     void (*end_run)(jz_call *call, jz_text why);
     /* In sift: these guards may have an answer. Each is an index into the sieve's guards. */
     void (*keep)(jz_call *call, const uint32_t *guards, size_t count);
+    /* In initialize: what open_commons made for this agent's team. It outlasts the instance. NULL in a
+     * replay, where each agent has only its recorded input. */
+    void *(*commons)(jz_call *call);
 } jz_services;
 
 struct jz_call {
@@ -210,6 +233,8 @@ enum {
  * hands cycle the recorded input. A module with neither this flag nor the last is left out of a replay:
  * its recorded answers stand in for it, so no other query can be asked of it there. */
 #define JZ_REPLAYS 4u
+/* Its commons needs rounds, so a team that has it runs in lockstep. */
+#define JZ_ROUNDS 8u
 
 /* The table and all that it points to last for good. Functions marked optional may be NULL. */
 typedef struct jz_module {
@@ -287,6 +312,28 @@ typedef struct jz_module {
     /* Optional. Between steps: hands the state to `deliver` for people to read, as UTF-8 lines in a steady
      * order, one for each fact or variable. Changes no state. */
     bool (*inspect)(jz_call *call, void *instance);
+
+    /* Optional. Makes the commons: the one object that all instances of this type in a team share, such as
+     * a post office or a world. It comes before any of them, with the configuration of the first. Instances
+     * reach it from any thread, so it guards its own state. The functions below are all optional, and get one
+     * call at a time, whose host is the team's. There, end_run ends the whole team. */
+    bool (*open_commons)(jz_call *call, const void *configuration, const jz_team *team, void **commons);
+    /* In rounds: once all agents are initialized, and after each round, while no agent runs. What steps have
+     * left in the commons must take effect now, in an order that does not depend on their threads. Waking
+     * the team's host asks for another round though all rest. Out of rounds, such a wake is all that brings
+     * this call, and agents run meanwhile. */
+    bool (*end_round)(jz_call *call, void *commons);
+    /* The agent with this number has been finalized and will not start again, though its team goes on. In
+     * rounds it comes just before end_round. */
+    bool (*dismiss)(jz_call *call, void *commons, size_t number);
+    /* While no agent runs: hands all that the instances' snapshots lack to `deliver`. */
+    bool (*snapshot_commons)(jz_call *call, void *commons);
+    /* In a resumed run, once all agents are initialized and restored, in place of the first end_round.
+     * dismiss then comes again for those that had ended. */
+    bool (*restore_commons)(jz_call *call, void *commons, const uint8_t *snapshot, size_t size);
+    /* After all agents are finalized, however the run ends. */
+    bool (*close_commons)(jz_call *call, void *commons);
+    void (*free_commons)(void *commons);
 } jz_module;
 
 #if defined(__GNUC__)

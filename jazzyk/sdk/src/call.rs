@@ -1,9 +1,12 @@
 //! The host as a module sees it.
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
-use crate::{Error, Origin, Result, Scope, Value, raw};
+use crate::export::Held;
+use crate::{Commons, Error, Origin, Result, Scope, Value, raw};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -65,6 +68,17 @@ impl Host {
     /// Whether the run is a replay: see [`About::replays`](crate::About::replays).
     pub fn is_replaying(&self) -> bool {
         self.table().replaying
+    }
+
+    /// The agent's name, a term such as `node(3)`. An agent that runs alone is `agent`.
+    pub fn name(&self) -> &Value {
+        // SAFETY: the name lasts as long as the host.
+        unsafe { &*self.table().name }
+    }
+
+    /// The agent's index in [`Team::members`](crate::Team::members).
+    pub fn number(&self) -> usize {
+        self.table().number
     }
 }
 
@@ -155,6 +169,14 @@ impl Call<'_> {
     pub fn deliver(&mut self, input: &[u8]) {
         // SAFETY: the call is live, and the bytes are lent for it.
         unsafe { (self.services().deliver)(self.raw, input.as_ptr(), input.len()) }
+    }
+
+    /// In `initialize`: what [`Module::open_commons`](crate::Module::open_commons) made for this agent's
+    /// team. `None` in a replay, where each agent has only its recorded input.
+    pub fn commons<T: Commons>(&self) -> Option<Arc<T>> {
+        // SAFETY: the call is live, and the host hands a module only what its own table has made.
+        let held = unsafe { (self.services().commons)(self.raw).cast::<Held>().as_ref() }?;
+        (Arc::clone(held) as Arc<dyn Any + Send + Sync>).downcast().ok()
     }
 
     /// Ends the run, with status 0, when this step has ended.

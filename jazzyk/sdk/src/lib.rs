@@ -6,6 +6,7 @@
 
 pub mod bytes;
 mod call;
+mod commons;
 mod error;
 mod export;
 mod formula;
@@ -21,6 +22,7 @@ pub mod terms;
 mod value;
 
 pub use call::{Answers, Call, Candidates, Host, Stream};
+pub use commons::{Commons, Member, Team};
 pub use error::{Error, Origin, Result};
 pub use export::{Table, table};
 pub use formula::{Formula, Role, Scope, Variable};

@@ -1,6 +1,10 @@
 //! The trait that a module implements.
 
-use crate::{Answers, Call, Candidates, Error, Formula, Result, Scope, Setting, Settings, Value, raw};
+use std::sync::Arc;
+
+use crate::{
+    Answers, Call, Candidates, Commons, Error, Formula, Result, Scope, Setting, Settings, Team, Value, raw,
+};
 
 #[repr(C)]
 pub struct Operator {
@@ -30,6 +34,8 @@ pub struct About {
     pub can_replay: bool,
     pub has_snapshots: bool,
     pub can_rebase: bool,
+    pub has_commons: bool,
+    pub needs_rounds: bool,
 }
 
 impl About {
@@ -45,6 +51,8 @@ impl About {
             can_replay: false,
             has_snapshots: false,
             can_rebase: false,
+            has_commons: false,
+            needs_rounds: false,
         }
     }
 
@@ -89,6 +97,16 @@ impl About {
     /// It implements [`Module::rebase`], as well as those two.
     pub const fn with_rebase(self) -> About {
         About { has_snapshots: true, can_rebase: true, ..self }
+    }
+
+    /// It implements [`Module::open_commons`].
+    pub const fn with_commons(self) -> About {
+        About { has_commons: true, ..self }
+    }
+
+    /// It has a commons that needs rounds, so a team that has it runs in lockstep.
+    pub const fn in_rounds(self) -> About {
+        About { has_commons: true, needs_rounds: true, ..self }
     }
 }
 
@@ -141,6 +159,17 @@ pub trait Module: Sized + Send + 'static {
     /// choice start with. Give `None` where a sieve would rule out few of them.
     fn sieve(_configuration: &mut Self::Configuration, _guards: &[&Self::Handle]) -> Option<Sieve<Self>> {
         None
+    }
+
+    /// Makes the one object that all instances of this type in a team share. It comes before any of them,
+    /// with the configuration of the first, and each finds it with [`Call::commons`]. The call's host is the
+    /// team's, and [`Call::end_run`] there ends the whole team.
+    fn open_commons(
+        _configuration: &Self::Configuration,
+        _team: &Team<'_>,
+        _call: &mut Call<'_>,
+    ) -> Result<Arc<dyn Commons>> {
+        Err(Error::new("the module says that it has a commons, but does not implement `open_commons`"))
     }
 
     /// Comes before the notifications on initialize, which arrive through `update`.

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use crate::{Operator, Origin, Setting, Value};
+use crate::{Member, Operator, Origin, Setting, Value};
 
 pub const ERROR: u32 = 0;
 pub const WARNING: u32 = 1;
@@ -11,6 +11,7 @@ pub const WHOLE: usize = usize::MAX;
 pub const BODY: u32 = 1;
 pub const SELF_CONTAINED: u32 = 2;
 pub const REPLAYS: u32 = 4;
+pub const ROUNDS: u32 = 8;
 pub const WAIT_NOTHING: u32 = 0;
 pub const WAIT_INPUT: u32 = 1;
 pub const WAIT_TIME: u32 = 2;
@@ -79,6 +80,16 @@ pub struct Host {
     pub wake: unsafe extern "C" fn(*const Host),
     pub now: unsafe extern "C" fn(*const Host) -> f64,
     pub interrupted: unsafe extern "C" fn(*const Host) -> bool,
+    pub name: *const Value,
+    pub number: usize,
+}
+
+#[repr(C)]
+pub struct Team<'a> {
+    pub size: usize,
+    pub name: Text,
+    pub members: Slice<Member<'a>>,
+    pub in_rounds: bool,
 }
 
 #[repr(C)]
@@ -105,6 +116,7 @@ pub struct Services {
     pub deliver: unsafe extern "C" fn(*mut Call, *const u8, usize),
     pub end_run: unsafe extern "C" fn(*mut Call, Text),
     pub keep: unsafe extern "C" fn(*mut Call, *const u32, usize),
+    pub commons: unsafe extern "C" fn(*mut Call) -> Object,
 }
 
 #[repr(C)]
@@ -172,6 +184,14 @@ pub struct Module {
     pub restore: Option<Feed>,
     pub rebase: Option<unsafe extern "C" fn(*mut Call, Object, *const u8, usize, *const u8, usize) -> bool>,
     pub inspect: Option<Event>,
+    pub open_commons:
+        Option<unsafe extern "C" fn(*mut Call, *const c_void, *const Team<'_>, *mut Object) -> bool>,
+    pub end_round: Option<Event>,
+    pub dismiss: Option<unsafe extern "C" fn(*mut Call, Object, usize) -> bool>,
+    pub snapshot_commons: Option<Event>,
+    pub restore_commons: Option<Feed>,
+    pub close_commons: Option<Event>,
+    pub free_commons: Option<Free>,
 }
 
 // SAFETY: a table points only to data that never changes.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use jazzyk_sdk::host::{Configuration, ModuleType};
 use jazzyk_sdk::{Random, Value};
-use jazzyk_syntax::{Diagnostic, Place, ast};
+use jazzyk_syntax::{Diagnostic, ast};
 
 use super::calls::Use;
 use super::services::Asking;
@@ -48,10 +48,10 @@ impl Checker<'_> {
             self.by_name.insert(name.text.clone(), index);
         }
 
-        for set in overrides.iter().filter(|set| !self.by_name.contains_key(&set.module)) {
+        for set in overrides.iter().filter(|set| !set.is_general && !self.by_name.contains_key(&set.module)) {
             let error = Diagnostic::error(
-                Place::Nowhere,
-                format!("{set}: the program has no module `{}`", set.module),
+                set.place.clone(),
+                format!("{}the program has no module `{}`", set.prefix(), set.module),
             );
             let names: BTreeSet<_> = self.by_name.keys().map(String::as_str).collect();
             self.diagnostics.push(error.with_help(suggestion(&set.module, "modules", names.iter().copied())));
@@ -84,7 +84,7 @@ impl Checker<'_> {
         written: &[ast::Setting],
         overrides: &[Override],
     ) -> Option<usize> {
-        let overrides = overrides.iter().filter(|set| set.module == name.text);
+        let overrides = overrides.iter().filter(|set| set.is_for(&name.text, &type_name.text));
         let settings = self.settings(name, &module, written, overrides)?;
         let values: Vec<_> = settings.iter().map(|setting| setting.borrowed()).collect();
         self.fingerprint = Random::new(0);

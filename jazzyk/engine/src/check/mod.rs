@@ -14,7 +14,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use jazzyk_sdk::host::ModuleType;
 use jazzyk_sdk::{Error, Host, Origin, Random};
-use jazzyk_syntax::{Diagnostic, Source, Span, ast, closest};
+use jazzyk_syntax::{Diagnostic, Place, Source, Span, ast, closest};
 
 use crate::program::Mst;
 use crate::{Declared, Origins, Program};
@@ -36,12 +36,18 @@ pub trait Surroundings {
     fn leave(&mut self) -> Option<Error>;
 }
 
-/// `--set MODULE.KEY=VALUE`
+/// `--set MODULE.KEY=VALUE`, or the same in a team's file.
 #[derive(Clone, Debug)]
 pub struct Override {
     pub module: String,
     pub key: String,
     pub value: String,
+    /// Nowhere for a flag.
+    pub place: Place,
+    /// What a path in the value is relative to.
+    pub directory: PathBuf,
+    /// It is a whole team's: for each module of that name or type, though there be none.
+    pub is_general: bool,
 }
 
 pub struct Checked {

@@ -83,7 +83,8 @@ impl Checker<'_> {
                 self.source.position(*span).path
             }
             Some(Text::File(file)) => &file.path,
-            Some(Text::Flag(_) | Text::Gone) | None => Path::new(""),
+            Some(Text::Override(set)) => return set.directory.clone(),
+            Some(Text::Gone) | None => Path::new(""),
         };
         file.parent().unwrap_or(Path::new("")).to_owned()
     }

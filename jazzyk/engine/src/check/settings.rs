@@ -22,6 +22,22 @@ impl Setting {
     }
 }
 
+impl Override {
+    pub fn flag(module: &str, key: &str, value: &str) -> Override {
+        let (module, key, value) = (module.to_owned(), key.to_owned(), value.to_owned());
+        Override { module, key, value, place: Place::Nowhere, directory: PathBuf::new(), is_general: false }
+    }
+
+    pub fn is_for(&self, name: &str, type_name: &str) -> bool {
+        self.module == name || self.is_general && self.module.eq_ignore_ascii_case(type_name)
+    }
+
+    /// Says which one a message is about, unless its place does.
+    pub fn prefix(&self) -> String {
+        if matches!(self.place, Place::Nowhere) { format!("{self}: ") } else { String::new() }
+    }
+}
+
 impl fmt::Display for Override {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "--set {}.{}={}", self.module, self.key, self.value)
@@ -59,11 +75,11 @@ impl Checker<'_> {
             settings[index] = self.given(name, module, index, value, Text::Setting(setting.value_span));
         }
         for set in overrides {
-            let Some(index) = self.find_setting(module, &set.key, Place::Nowhere, &format!("{set}: ")) else {
+            let Some(index) = self.find_setting(module, &set.key, set.place.clone(), &set.prefix()) else {
                 continue;
             };
             let value = setting_value(&set.value, module.settings[index].kind);
-            settings[index] = self.given(name, module, index, value, Text::Flag(set.to_string()));
+            settings[index] = self.given(name, module, index, value, Text::Override(set.clone()));
         }
         (self.diagnostics.len() == errors_before).then_some(settings)
     }

@@ -65,7 +65,7 @@ impl Loader {
 
     /// As `--set MODULE.KEY=VALUE`.
     pub fn set(mut self, module: &str, key: &str, value: &str) -> Loader {
-        self.options.overrides.push(Override { module: module.into(), key: key.into(), value: value.into() });
+        self.options.overrides.push(Override::flag(module, key, value));
         self
     }
 

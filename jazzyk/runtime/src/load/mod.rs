@@ -47,6 +47,8 @@ pub struct LoadOptions {
     /// Macros, by name.
     pub definitions: Vec<(String, String)>,
     pub include_folders: Vec<PathBuf>,
+    /// What gives a notation's names their meaning.
+    pub library: Option<PathBuf>,
     pub allow_shell: bool,
     pub overrides: Vec<Override>,
     pub limits: Limits,

@@ -54,7 +54,7 @@ pub(super) fn write(loaded: &Loaded, options: &RunOptions, wrapping: &Wrapping) 
         writer.text(name).text(body);
     }
     writer.count(overrides.len());
-    for Override { module, key, value } in overrides {
+    for Override { module, key, value, .. } in overrides {
         writer.text(module).text(key).text(value);
     }
     writer.count(wrapping.libraries.len());
@@ -122,9 +122,7 @@ impl Recording {
         let load_options = LoadOptions {
             limits: limits(reader)?,
             definitions: list(reader, |it| Ok((text(it)?, text(it)?)))?,
-            overrides: list(reader, |it| {
-                Ok(Override { module: text(it)?, key: text(it)?, value: text(it)? })
-            })?,
+            overrides: list(reader, |it| Ok(Override::flag(it.text()?, it.text()?, it.text()?)))?,
             ..LoadOptions::default()
         };
         let libraries = list(reader, |it| Ok((text(it)?, OsStr::from_bytes(it.block()?).into())))?;

@@ -67,8 +67,16 @@ pub(super) struct Names {
 pub(super) enum Purpose<'a, 'b> {
     Other,
     Prepare(&'a mut Names),
-    Query { sink: &'a mut Sink<'b>, outputs: usize },
-    Sift { kept: &'a mut Vec<u32>, guards: usize },
+    /// With the commons, or null.
+    Initialize(raw::Object),
+    Query {
+        sink: &'a mut Sink<'b>,
+        outputs: usize,
+    },
+    Sift {
+        kept: &'a mut Vec<u32>,
+        guards: usize,
+    },
 }
 
 #[repr(C)]
@@ -105,6 +113,7 @@ static SERVICES: raw::Services = raw::Services {
     deliver,
     end_run,
     keep,
+    commons,
 };
 
 /// # Safety
@@ -234,6 +243,14 @@ unsafe extern "C" fn keep(call: *mut raw::Call, data: *const u32, len: usize) {
                 .report(Level::Error, Error::new("the module kept a guard that its sieve lacks"));
         }
         kept.push(index);
+    }
+}
+
+unsafe extern "C" fn commons(call: *mut raw::Call) -> raw::Object {
+    // SAFETY: the module passes back our own call.
+    match unsafe { frame(call) }.purpose {
+        Purpose::Initialize(commons) => commons,
+        _ => std::ptr::null_mut(),
     }
 }
 

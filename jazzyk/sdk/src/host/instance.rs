@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::frame::{Names, Purpose, with_call};
-use super::{Failed, ModuleType, Services, Sink};
+use super::{Failed, ModuleType, Occasion, OpenCommons, Services, Sink};
 use crate::raw::{self, Object, Slice};
-use crate::{Formula, Host, Role, SettingValue, Value, Waiting};
+use crate::{Formula, Host, Member, Role, SettingValue, Team, Value, Waiting};
 
 /// A module's object, and the function that frees it.
-struct Owned {
-    object: Object,
+pub(super) struct Owned {
+    pub object: Object,
     free: Option<raw::Free>,
 }
 
@@ -23,7 +23,7 @@ unsafe impl Sync for Owned {}
 
 impl Owned {
     /// Runs a call that makes an object, and frees that object if the call fails for another reason.
-    fn make(
+    pub fn make(
         free: Option<raw::Free>,
         host: &Host,
         services: &mut dyn Services,
@@ -110,7 +110,7 @@ impl Configuration {
         &self.module
     }
 
-    fn lock(&self) -> MutexGuard<'_, Owned> {
+    pub(super) fn lock(&self) -> MutexGuard<'_, Owned> {
         self.owned.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -195,14 +195,36 @@ impl Configuration {
         Ok(Some(Sieve { owned, configuration: Arc::clone(self), guards: guards.len() }))
     }
 
+    /// For an agent that runs alone. If the type has a commons, the instance gets one of its own.
     pub fn initialize(
         self: &Arc<Self>,
         host: &Host,
         services: &mut dyn Services,
     ) -> Result<Instance, Failed> {
+        if !self.module.has_commons() || host.is_replaying() {
+            return self.initialize_in_team(None, host, services);
+        }
+        let members = [Member { name: host.name(), is_here: true, takes_part: true }];
+        let commons =
+            Arc::new(self.open_commons(&Team::new(super::LONE_NAME, &members, true), host, services)?);
+        let made = self.initialize_in_team(Some(&commons), host, services);
+        let made = made.inspect_err(|_| _ = commons.tell(Occasion::Close, services))?;
+        Ok(Instance { owns_commons: true, ..made })
+    }
+
+    /// # Panics
+    /// If the commons is another type's.
+    pub fn initialize_in_team(
+        self: &Arc<Self>,
+        commons: Option<&Arc<OpenCommons>>,
+        host: &Host,
+        services: &mut dyn Services,
+    ) -> Result<Instance, Failed> {
+        assert!(commons.is_none_or(|it| Arc::ptr_eq(&it.configuration.module, &self.module)));
         let table = self.module.table;
+        let purpose = Purpose::Initialize(commons.map_or(null_mut(), |it| it.owned.object));
         let configuration = self.lock();
-        let mut owned = Owned::make(table.destroy, host, services, Purpose::Other, |call, instance| {
+        let mut owned = Owned::make(table.destroy, host, services, purpose, |call, instance| {
             // SAFETY: the configuration is locked.
             table
                 .initialize
@@ -210,7 +232,16 @@ impl Configuration {
         })?;
         let (configuration, host) = (Arc::clone(self), host.clone());
         let living = Mutex::new(Some(Owned { object: owned.object, free: owned.free.take() }));
-        Ok(Instance { living, borrowed: owned, configuration, host, busy: AtomicBool::new(false) })
+        Ok(Instance {
+            living,
+            borrowed: owned,
+            commons: commons.cloned(),
+            owns_commons: false,
+            has_begun: AtomicBool::new(false),
+            configuration,
+            host,
+            busy: AtomicBool::new(false),
+        })
     }
 }
 
@@ -233,6 +264,11 @@ pub struct Instance {
     living: Mutex<Option<Owned>>,
     /// The same object, not owned, for calls that hold `busy`.
     borrowed: Owned,
+    commons: Option<Arc<OpenCommons>>,
+    /// It is a team of one, so the calls on its commons are its own to make.
+    owns_commons: bool,
+    /// That commons has had its first `end_round`.
+    has_begun: AtomicBool,
     configuration: Arc<Configuration>,
     host: Host,
     busy: AtomicBool,
@@ -335,9 +371,47 @@ impl Instance {
             Event::Inspect => self.table().inspect,
             Event::Finalize => self.table().finalize,
         };
-        let Some(function) = function else { return Ok(()) };
-        // SAFETY: `call` gives sole use of the instance.
-        self.call(services, Purpose::Other, |call, instance| unsafe { function(call, instance) })
+        let notify = |services: &mut dyn Services| {
+            let Some(function) = function else { return Ok(()) };
+            // SAFETY: `call` gives sole use of the instance.
+            self.call(services, Purpose::Other, |call, instance| unsafe { function(call, instance) })
+        };
+        match (self.own_commons(), event) {
+            (Some(commons), Event::Receive) => self.begin(commons, services).and_then(|()| notify(services)),
+            (Some(commons), Event::EndStep) => {
+                notify(services).and(commons.tell(Occasion::EndRound, services))
+            }
+            (Some(commons), Event::Finalize) => notify(services).and(commons.tell(Occasion::Close, services)),
+            _ => notify(services),
+        }
+    }
+
+    #[inline]
+    fn own_commons(&self) -> Option<&OpenCommons> {
+        self.commons.as_deref().filter(|_| self.owns_commons)
+    }
+
+    fn begin(&self, commons: &OpenCommons, services: &mut dyn Services) -> Result<(), Failed> {
+        if self.has_begun.swap(true, Ordering::Relaxed) {
+            Ok(())
+        } else {
+            commons.tell(Occasion::EndRound, services)
+        }
+    }
+
+    pub fn owns_commons(&self) -> bool {
+        self.owns_commons
+    }
+
+    /// Of a commons that it owns. The bytes go to [`Services::deliver`].
+    pub fn snapshot_commons(&self, services: &mut dyn Services) -> Result<(), Failed> {
+        let commons = self.own_commons().ok_or(Failed)?;
+        self.begin(commons, services).and_then(|()| commons.tell(Occasion::Snapshot, services))
+    }
+
+    pub fn restore_commons(&self, snapshot: &[u8], services: &mut dyn Services) -> Result<(), Failed> {
+        self.has_begun.store(true, Ordering::Relaxed);
+        self.own_commons().ok_or(Failed)?.tell(Occasion::Restore(snapshot), services)
     }
 
     #[inline]

@@ -146,6 +146,14 @@ impl ModuleType {
         module.checked()
     }
 
+    pub fn has_commons(&self) -> bool {
+        self.table.open_commons.is_some()
+    }
+
+    pub fn needs_rounds(&self) -> bool {
+        self.table.flags & raw::ROUNDS != 0
+    }
+
     fn checked(self) -> Result<ModuleType, BadTable> {
         let faults = [
             (self.name.is_empty(), "has no type name"),
@@ -159,6 +167,10 @@ impl ModuleType {
                 "has only one of `snapshot` and `restore`",
             ),
             (self.can_rebase && !self.has_snapshots, "has `rebase` but no `snapshot`"),
+            (
+                self.has_commons() && self.is_self_contained,
+                "says that it is self-contained, but has a commons",
+            ),
             (self.table.prepare.is_none(), "has no `prepare`"),
             (!self.queries.is_empty() && self.table.query.is_none(), "has query operators but no `query`"),
             (!self.updates.is_empty() && self.table.update.is_none(), "has update operators but no `update`"),

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::{Host, Stream, raw};
+use crate::{Host, Stream, Value, raw};
+
+/// Of an agent that is in no team.
+pub const LONE_NAME: &str = "agent";
 
 /// What [`Host`] offers, from the host's side.
 pub trait Agent: Send + Sync + 'static {
@@ -14,15 +17,24 @@ pub trait Agent: Send + Sync + 'static {
     fn is_replaying(&self) -> bool {
         false
     }
+
+    /// Its name and number.
+    fn identity(&self) -> (Value, usize) {
+        (Value::symbol(LONE_NAME), 0)
+    }
 }
 
 #[repr(C)]
 struct Link<A> {
     table: raw::Host,
     agent: Arc<A>,
+    /// The table points to it.
+    _name: Arc<Value>,
 }
 
 pub fn link<A: Agent>(agent: Arc<A>, max_nesting: usize, tracing: bool) -> Host {
+    let (name, number) = agent.identity();
+    let name = Arc::new(name);
     let table = raw::Host {
         size: size_of::<raw::Host>(),
         max_nesting,
@@ -34,8 +46,10 @@ pub fn link<A: Agent>(agent: Arc<A>, max_nesting: usize, tracing: bool) -> Host 
         wake: wake::<A>,
         now: now::<A>,
         interrupted: interrupted::<A>,
+        name: Arc::as_ptr(&name),
+        number,
     };
-    Host(Arc::into_raw(Arc::new(Link { table, agent })).cast())
+    Host(Arc::into_raw(Arc::new(Link { table, agent, _name: name })).cast())
 }
 
 /// # Safety

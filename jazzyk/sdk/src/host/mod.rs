@@ -1,16 +1,18 @@
 //! The host's side of the interface: safe calls into a module, whatever language it is written in.
 //! A module's author needs none of this.
 
+mod commons;
 mod frame;
 mod import;
 mod instance;
 mod library;
 mod link;
 
+pub use commons::{Occasion, OpenCommons};
 pub use frame::{Failed, Level, Services, Sink};
 pub use instance::{Configuration, Event, Handle, Instance, Sieve};
 pub use library::{BadTable, Description, ModuleType, OperatorInfo, SettingInfo};
-pub use link::{Agent, link};
+pub use link::{Agent, LONE_NAME, link};
 
 use crate::Origin;
 

@@ -1,6 +1,8 @@
 //! Turns a [`Module`] into the C table. Every function here trusts the host to keep the header's
 //! rules, and lets no panic out.
 
+mod commons;
+
 use std::any::Any;
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
@@ -8,6 +10,7 @@ use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
+pub(crate) use self::commons::Held;
 use crate::raw::{self, Object, Slice};
 use crate::{
     Answers, Call, Candidates, Error, Formula, INTERFACE_VERSION, Interrupter, Module, Result, Role, Scope,
@@ -40,7 +43,8 @@ pub const fn table<M: Module>() -> &'static Table {
             help: raw::Text::new(M::ABOUT.help),
             flags: if M::ABOUT.is_body { raw::BODY } else { 0 }
                 | if M::ABOUT.is_self_contained { raw::SELF_CONTAINED } else { 0 }
-                | if M::ABOUT.can_replay { raw::REPLAYS } else { 0 },
+                | if M::ABOUT.can_replay { raw::REPLAYS } else { 0 }
+                | if M::ABOUT.needs_rounds { raw::ROUNDS } else { 0 },
             queries: Slice::of(M::ABOUT.queries),
             updates: Slice::of(M::ABOUT.updates),
             settings: Slice::of(M::ABOUT.settings),
@@ -66,6 +70,13 @@ pub const fn table<M: Module>() -> &'static Table {
             restore: if M::ABOUT.has_snapshots { Some(restore::<M>) } else { None },
             rebase: if M::ABOUT.can_rebase { Some(rebase::<M>) } else { None },
             inspect: Some(inspect::<M>),
+            open_commons: if M::ABOUT.has_commons { Some(commons::open::<M>) } else { None },
+            end_round: Some(commons::end_round),
+            dismiss: Some(commons::dismiss),
+            snapshot_commons: Some(commons::snapshot),
+            restore_commons: Some(commons::restore),
+            close_commons: Some(commons::close),
+            free_commons: Some(free::<Held>),
         })
     }
 }

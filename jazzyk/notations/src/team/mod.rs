@@ -1,0 +1,5 @@
+//! Files that say who is in a team.
+
+mod roster;
+
+pub use roster::{Program, Restart, Role, Roster, Setting};

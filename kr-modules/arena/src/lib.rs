@@ -1,0 +1,1 @@
+//! Jazzyk module: a 2D world that a team shares.

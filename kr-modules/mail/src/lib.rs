@@ -1,0 +1,1 @@
+//! Jazzyk module: messages between the agents of a team.

@@ -1,0 +1,1 @@
+//! Jazzyk module: layered planning, interleaved with execution.
