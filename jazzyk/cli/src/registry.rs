@@ -15,6 +15,7 @@ const BUILT_IN: &[&Table] = &[
     table::<jazzyk_clock::Clock>(),
     table::<jazzyk_grid::Grid>(),
     table::<jazzyk_io::Io>(),
+    table::<jazzyk_mail::Mail>(),
     table::<jazzyk_nexuiz::Nexuiz>(),
     table::<jazzyk_python::Python>(),
     table::<jazzyk_rhai::Rhai>(),
