@@ -11,6 +11,7 @@ use crate::arguments::Libraries;
 use crate::terminal::{Shown, remark};
 
 const BUILT_IN: &[&Table] = &[
+    table::<jazzyk_arena::Arena>(),
     table::<jazzyk_asp::Asp>(),
     table::<jazzyk_clock::Clock>(),
     table::<jazzyk_grid::Grid>(),
