@@ -99,6 +99,9 @@ pub struct Program {
 /// How a program is read.
 #[derive(Args)]
 pub struct Reading {
+    /// Take a notation's conditions and actions from this Jazzyk file
+    #[arg(long, value_name = "FILE.jz")]
+    library: Option<PathBuf>,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME=TEXT", value_parser = definition)]
     definitions: Vec<(String, String)>,
@@ -190,6 +193,7 @@ impl Reading {
         LoadOptions {
             definitions: self.definitions.clone(),
             include_folders: self.include_folders.clone(),
+            library: self.library.clone(),
             allow_shell: self.allow_shell,
             limits: Limits {
                 syntax,

@@ -32,8 +32,9 @@ pub fn execute(command: Command) -> i32 {
             std::mem::forget(loaded);
             0
         }),
-        Command::Expand(program) => jazzyk_runtime::expand(&program.input(), &program.options(), &console)
-            .map(|source| show(source.text())),
+        Command::Expand(program) => {
+            jazzyk_runtime::expand(&program.input(), &program.options(), &console).map(|text| show(&text))
+        }
         Command::Modules(Modules { libraries, kit }) => match &kit.library {
             Some(library) => Some(conformance::test(&kit, library)),
             None => registry(&libraries).map(|registry| show(&listing(&registry))),

@@ -135,6 +135,7 @@ impl Test {
             words.push(format!("{flag}{}{}", if value.starts_with('-') { "=" } else { " " }, quoted(&value)));
         };
         options.definitions.iter().for_each(|(name, text)| add("-D", format!("{name}={text}")));
+        options.library.iter().for_each(|library| add("--library", library.display().to_string()));
         options.include_folders.iter().for_each(|folder| add("-I", folder.display().to_string()));
         self.overrides
             .iter()

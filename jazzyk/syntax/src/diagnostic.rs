@@ -137,7 +137,7 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// The user's text between backticks, cut short where it would drown the message.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 60;
     let kept: String = text.chars().take(LONGEST).take_while(|&c| c != '\n').collect();
     format!("`{kept}{}`", if kept.len() < text.len() { "..." } else { "" })

@@ -15,8 +15,10 @@ mod render;
 mod source;
 mod text;
 
-pub use diagnostic::{Diagnostic, Place, Severity, closest};
-pub use expand::{Environment, expand, expand_with_appendices};
+pub use diagnostic::{Diagnostic, Place, Severity, closest, quoted};
+pub use expand::{
+    Decode, Environment, LibraryMacro, LoneCall, Notation, Translator, expand, expand_with_appendices,
+};
 pub use file::File;
 pub use limits::Limits;
 pub use parse::{parse, parse_query, suite};

@@ -17,11 +17,22 @@ pub(crate) enum Kind {
     /// A written quote character that has been read as plain text, like the one in `/* it's */`.
     /// It ends no quote that is put around it later.
     InertQuote,
+    /// A notation's front end wrote it, for this many bytes of the file. The expander takes it for plain text.
+    Translated(u8),
 }
 
 impl Kind {
     pub fn is_written(self) -> bool {
         matches!(self, Kind::Written | Kind::InertQuote)
+    }
+
+    pub fn is_translated(self) -> bool {
+        matches!(self, Kind::Translated(_))
+    }
+
+    /// Whether a quote character of this kind is plain text.
+    pub fn is_inert(self) -> bool {
+        matches!(self, Kind::InertQuote | Kind::Translated(_))
     }
 }
 

@@ -1,14 +1,15 @@
 //! The text after macros, and the way back from it to the files as they were written.
 
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::quoted;
 use crate::file::LineIndex;
-use crate::origin::{Call, FileId, Origin};
+use crate::origin::{Call, FileId, Kind, Origin};
 use crate::text::SourceMap;
-use crate::{Diagnostic, File, Place, render};
+use crate::{Diagnostic, File, LoneCall, Place, render};
 
 /// Bytes of the expanded text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -53,6 +54,16 @@ pub struct Source {
     pub(crate) macros: Vec<Arc<str>>,
     /// Expansion met an error, so the text is not what the user meant.
     pub(crate) failed: bool,
+    pub(crate) translated: Translated,
+}
+
+/// What the translation of notations has left for later.
+#[derive(Default)]
+pub(crate) struct Translated {
+    pub is_present: bool,
+    /// The first of each macro as a condition, and as an action.
+    pub lone_calls: Vec<LoneCall>,
+    pub called: HashSet<(String, bool)>,
 }
 
 impl fmt::Debug for Source {
@@ -107,6 +118,31 @@ impl Source {
         self.files.position(&self.origin(span.start))
     }
 
+    /// The place in a notation's file that the span stands for, or that called the macro which holds it.
+    pub fn position_in_notation(&self, span: Span) -> Option<Position<'_>> {
+        let origin = self.origin(span.start);
+        let mut sites = std::iter::once(&origin).chain(origin.calls().map(|call| &call.site));
+        sites.find(|site| site.kind.is_translated()).map(|site| self.files.position(site))
+    }
+
+    /// Whether any of it was written in a notation.
+    pub fn is_translated(&self) -> bool {
+        self.translated.is_present
+    }
+
+    pub fn lone_calls(&self) -> &[LoneCall] {
+        &self.translated.lone_calls
+    }
+
+    /// What a path that is written at the span is relative to.
+    pub fn folder(&self, span: Span) -> &Path {
+        let Origin { file, offset, .. } = self.origin(span.start);
+        match self.files.folders.range((file, 0)..=(file, offset)).next_back() {
+            Some((_, folder)) => folder,
+            None => self.position(span).path.parent().unwrap_or(Path::new("")),
+        }
+    }
+
     /// Where the outermost macro call that led to the span was written, if any did.
     pub fn call_site(&self, span: Span) -> Option<Position<'_>> {
         let origin = self.origin(span.start);
@@ -152,6 +188,8 @@ impl Source {
 #[derive(Default)]
 pub(crate) struct Files {
     files: Vec<(Arc<File>, OnceLock<LineIndex>)>,
+    /// What `m4_folder` has set, by the file and offset of its call.
+    folders: BTreeMap<(FileId, u32), PathBuf>,
 }
 
 impl Files {
@@ -164,6 +202,19 @@ impl Files {
 
     pub fn get(&self, id: FileId) -> &File {
         &self.files[usize::from(id)].0
+    }
+
+    pub fn shared(&self, id: FileId) -> Arc<File> {
+        Arc::clone(&self.files[usize::from(id)].0)
+    }
+
+    pub fn id_of(&self, wanted: &Arc<File>) -> Option<FileId> {
+        self.files.iter().position(|(file, _)| Arc::ptr_eq(file, wanted)).map(|index| index as FileId)
+    }
+
+    pub fn set_folder(&mut self, from: &Origin, name: &str) {
+        let folder = self.get(from.file).path.parent().unwrap_or(Path::new("")).join(name);
+        self.folders.insert((from.file, from.offset), folder);
     }
 
     pub fn index_of(&self, wanted: &Arc<File>) -> Option<&LineIndex> {
@@ -180,10 +231,13 @@ impl Files {
         Position { path: &file.path, line, column }
     }
 
-    /// The word, or else the one character, that starts at `origin`.
+    /// What a translation stands for; otherwise the word, or else the one character, that starts at `origin`.
     pub fn place(&self, origin: &Origin) -> Place {
         let Some((file, _)) = self.files.get(usize::from(origin.file)) else { return Place::Nowhere };
         let start = origin.offset as usize;
+        if let Kind::Translated(length) = origin.kind {
+            return Place::File(Arc::clone(file), start..start + usize::from(length));
+        }
         let rest = file.text.bytes().skip(start);
         let word = rest.take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
         Place::File(Arc::clone(file), start..start + word.max(1))

@@ -80,7 +80,7 @@ impl Checker<'_> {
     pub(super) fn directory(&self, origin: Origin) -> PathBuf {
         let file = match self.origins.get(origin) {
             Some(Text::Formula { formula: span, .. } | Text::Setting(span)) => {
-                self.source.position(*span).path
+                return self.source.folder(*span).to_owned();
             }
             Some(Text::File(file)) => &file.path,
             Some(Text::Override(set)) => return set.directory.clone(),

@@ -26,6 +26,7 @@ pub(super) enum Question<'a> {
     Shell(u64),
     File(&'a Path),
     Identity(&'a Path),
+    Library,
 }
 
 impl Question<'_> {
@@ -38,6 +39,7 @@ impl Question<'_> {
             Question::Shell(count) => key.byte(2).unsigned(*count),
             Question::File(path) => key.byte(3).block(path.as_os_str().as_bytes()),
             Question::Identity(path) => key.byte(4).block(path.as_os_str().as_bytes()),
+            Question::Library => key.byte(5),
         };
         key.finish()
     }
@@ -106,6 +108,11 @@ impl Outside {
         let (name, content) = fetch()?;
         lock(&self.archive).0.insert(question.key(), (name.clone(), content.as_slice().into()));
         Ok((name, content))
+    }
+
+    /// Whether a recorded load asked this.
+    pub fn has_recorded(&self, question: &Question<'_>) -> bool {
+        self.is_frozen && lock(&self.archive).0.contains_key(&question.key())
     }
 
     /// It is about to be read.

@@ -3,6 +3,7 @@
 mod archive;
 mod files;
 mod library;
+mod misuse;
 mod preprocessor;
 mod registry;
 
@@ -13,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 use jazzyk_engine::{Checked, Declared, Override, Program, Surroundings, check_again};
 use jazzyk_sdk::host::{ModuleType, link};
 use jazzyk_sdk::{Error, Host, Random};
-use jazzyk_syntax::{Diagnostic, File, Place, Position, Source, Span, ast, expand_with_appendices};
+use jazzyk_syntax::{Decode, Diagnostic, File, Place, Position, Source, Span, ast, expand_with_appendices};
 
 use crate::control::Control;
 use crate::watchdog::{Lost, Worker, supervise, time_limit_error};
@@ -93,19 +94,20 @@ impl Loaded {
         })
     }
 
-    /// Where the user wrote this: for text from the standard macro library, that is the call.
+    /// Where the user wrote this: for text from a notation's library or the standard one, that is the call.
     pub fn place_of(&self, span: Span) -> Position<'_> {
         let own =
-            self.source.positions(span).into_iter().find(|it| !it.path.starts_with(preprocessor::LIBRARY));
-        own.unwrap_or_else(|| self.source.position(span))
+            || self.source.positions(span).into_iter().find(|it| !it.path.starts_with(preprocessor::LIBRARY));
+        self.source.position_in_notation(span).or_else(own).unwrap_or_else(|| self.source.position(span))
     }
 }
 
-/// The text after macros. `None` once errors have gone to the console.
-pub fn expand(input: &Input, options: &LoadOptions, console: &Arc<dyn Console>) -> Option<Source> {
+/// The text after macros; of a notation, a program that runs the same wherever it is saved. `None` once errors have gone to the console.
+pub fn expand(input: &Input, options: &LoadOptions, console: &Arc<dyn Console>) -> Option<String> {
     let control = Control::new(Arc::clone(console));
     let (source, diagnostics) = expanded(input, options, &Outside::of(input), &control);
-    report(&**console, &source, diagnostics).then_some(source)
+    let absolute = |folder: &Path| preprocessor::or_current(folder).canonicalize().ok();
+    report(&**console, &source, diagnostics).then(|| source.standalone(absolute))
 }
 
 /// Expands, parses and checks, running and connecting nothing. `None` once errors have gone to the console.
@@ -140,6 +142,11 @@ pub(crate) fn load_again(
         let (options, types, running) = (options.clone(), registry.types(), running.cloned());
         move |worker| {
             let (tree, mut diagnostics) = parse(&source, &options);
+            let mut misuses = misuse::misuses(&source, &tree, &types);
+            if !misuses.is_empty() {
+                diagnostics.append(&mut misuses);
+                return Checked { program: None, diagnostics, remarks: Vec::new() };
+            }
             let host = link(Arc::clone(&control), limits.syntax.nesting, options.trace);
             let mut checking = Checking { types, host, control, outside, worker, limits };
             let running = running.as_ref().map(|loaded| &loaded.program);
@@ -202,11 +209,21 @@ fn expanded(
             Input::Archived(_) => unreachable!("an archive fetches nothing"),
         });
         let (path, bytes) = program.map_err(|cause| Diagnostic::error(Place::Nowhere, cause))?;
-        let file = File::decode(path, &bytes)?;
+        let decode = jazzyk_notations::of_path(&path).map_or(File::decode as Decode, |it| it.decode);
+        let file = decode(path, &bytes)?;
         let appendices = options.appendices.iter().map(|(path, bytes)| File::decode(path.clone(), bytes));
         let appendices = appendices.collect::<Result<_, _>>()?;
         let mut preprocessor = Preprocessor::new(&options, &*console, &outside);
-        Ok(expand_with_appendices(file, appendices, &options.definitions, limits.syntax, &mut preprocessor))
+        let (source, mut diagnostics) =
+            expand_with_appendices(file, appendices, &options.definitions, limits.syntax, &mut preprocessor);
+        if let Some(library) =
+            options.library.as_ref().filter(|_| !source.is_translated() && diagnostics.is_empty())
+        {
+            let message = format!("the library `{}` is not used: only a notation has one", library.display());
+            let help = format!("in Jazzyk, write include(`{}')", library.display());
+            diagnostics.push(Diagnostic::warning(Place::Nowhere, message).with_help(help));
+        }
+        Ok((source, diagnostics))
     };
     let outcome =
         supervise(control, &limits, |_| {}, work).unwrap_or_else(|lost| Err(lost_error(lost, &limits)));

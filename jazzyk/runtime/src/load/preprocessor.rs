@@ -6,7 +6,7 @@ use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use jazzyk_sdk::Stream;
-use jazzyk_syntax::{Environment, closest};
+use jazzyk_syntax::{Environment, Notation, closest};
 
 use super::archive::{Outside, Question};
 use super::{LoadOptions, files};
@@ -33,7 +33,7 @@ fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(Path::new(""))
 }
 
-fn or_current(folder: &Path) -> &Path {
+pub(super) fn or_current(folder: &Path) -> &Path {
     if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
 }
 
@@ -122,5 +122,18 @@ impl Environment for Preprocessor<'_> {
 
     fn elapsed(&self) -> Duration {
         self.began.elapsed()
+    }
+
+    fn notation(&self, path: &Path) -> Option<Notation> {
+        jazzyk_notations::of_path(path)
+    }
+
+    fn library(&mut self) -> Option<Result<(PathBuf, Vec<u8>), String>> {
+        let recorded = self.outside.has_recorded(&Question::Library).then(PathBuf::new);
+        let path = self.options.library.clone().or(recorded)?;
+        Some(self.outside.ask(&Question::Library, || {
+            self.outside.note(&path);
+            files::read(&path, &self.options.limits).map(|bytes| (path, bytes))
+        }))
     }
 }

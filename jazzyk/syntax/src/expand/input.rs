@@ -104,6 +104,12 @@ impl Input {
         self.layers.last().and_then(|top| top.text.map().origin(top.read)).unwrap_or_default()
     }
 
+    /// How many of the next bytes a notation's front end wrote.
+    pub fn translated_run(&self) -> usize {
+        let piece = self.layers.last().and_then(|top| top.text.map().pieces(top.read..top.text.len()).next());
+        piece.filter(|(_, origin, _)| origin.kind.is_translated()).map_or(0, |(range, ..)| range.len())
+    }
+
     pub fn home(&self) -> Home {
         self.layers.last().map_or(Home::default(), |top| Home {
             offset: top.home.offset + if top.is_file { top.read as u32 } else { 0 },

@@ -66,7 +66,7 @@ impl Lookahead<'_> {
     pub fn quote_end(&self, start: usize) -> Option<usize> {
         let quotes = &self.delimiters.quotes;
         let (&open, &close) = (quotes.open.first()?, quotes.close.first()?);
-        let is_inert = |index| self.text.kind(index) == Some(Kind::InertQuote);
+        let is_inert = |index| self.text.kind(index).is_some_and(Kind::is_inert);
         let all_count = is_inert(start);
         let mut index = start + quotes.open.len();
         let mut depth = 1usize;
@@ -131,7 +131,7 @@ impl Lookahead<'_> {
                         return Some(index + 1);
                     }
                     b'\'' if open_parentheses > 0 || (in_word(index - 1) && in_word(index + 1)) => index + 1,
-                    b'\'' if self.text.kind(index) != Some(Kind::InertQuote) => return None,
+                    b'\'' if !self.text.kind(index).is_some_and(Kind::is_inert) => return None,
                     b'(' if open_parentheses > 0 || in_word(index - 1) => {
                         open_parentheses += 1;
                         index + 1

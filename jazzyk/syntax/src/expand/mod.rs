@@ -8,8 +8,10 @@ mod input;
 mod lookahead;
 mod output;
 mod scan;
+mod standalone;
 mod table;
 mod trace;
+mod translator;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -24,9 +26,10 @@ use self::output::Output;
 use self::scan::{Collecting, Context};
 use self::table::{Definition, Table};
 use self::trace::Tracing;
+pub use self::translator::{Decode, LibraryMacro, LoneCall, Notation, Translator};
 use crate::diagnostic::Report;
 use crate::origin::{FileId, Origin};
-use crate::source::Files;
+use crate::source::{Files, Translated};
 use crate::text::Text;
 use crate::{Diagnostic, File, Limits, Place, Source, Span};
 
@@ -40,6 +43,14 @@ pub trait Environment {
     fn message(&mut self, text: &str);
     /// Time since expansion began.
     fn elapsed(&self) -> Duration;
+    /// The notation that a file is in, unless that is Jazzyk. It is translated, whether run or included.
+    fn notation(&self, _path: &Path) -> Option<Notation> {
+        None
+    }
+    /// The library that the user gave for notations. `Err` is the cause, ready to show.
+    fn library(&mut self) -> Option<Result<(PathBuf, Vec<u8>), String>> {
+        None
+    }
 }
 
 /// Expands the macros in `file`, with `definitions` (name and body) made first.
@@ -82,6 +93,8 @@ pub fn expand_with_appendices(
         tracing: Tracing::default(),
         patterns: Patterns::default(),
         shell_status: 0,
+        is_translating: false,
+        translated: Translated::default(),
     };
     if expander.run(file, definitions).is_ok() {
         expander.output.undivert_all_at_the_end();
@@ -125,6 +138,8 @@ struct Expander<'a> {
     tracing: Tracing,
     patterns: Patterns,
     shell_status: i32,
+    is_translating: bool,
+    translated: Translated,
 }
 
 impl Expander<'_> {
@@ -132,9 +147,26 @@ impl Expander<'_> {
     const COMMAND_LINE: FileId = 1;
 
     fn run(&mut self, file: File, definitions: &[(String, String)]) -> Result<(), Stop> {
+        let notation = self.environment.notation(&file.path);
         self.files.add(file);
         self.predefine(definitions);
-        self.read_through(Self::PROGRAM)
+        match notation {
+            Some(notation) => self.translate(Self::PROGRAM, notation),
+            None => self.read_through(Self::PROGRAM),
+        }
+    }
+
+    /// Adds a file that was asked for by name. `Err` is the cause.
+    fn keep(&mut self, file: File) -> Result<FileId, String> {
+        let known = self.included.get(&file.path).copied();
+        if let Some(known) = known.filter(|&known| self.files.get(known).text == file.text) {
+            return Ok(known);
+        }
+        let path = file.path.clone();
+        let too_many = || format!("the program includes more than {} different files", FileId::MAX - 1);
+        let id = self.files.add(file).ok_or_else(too_many)?;
+        self.included.insert(path, id);
+        Ok(id)
     }
 
     fn append(&mut self, file: File) -> Result<(), Stop> {
@@ -150,10 +182,19 @@ impl Expander<'_> {
     }
 
     fn read_through(&mut self, file: FileId) -> Result<(), Stop> {
+        self.open(file)?;
+        self.scan_to_the_end()
+    }
+
+    fn open(&mut self, file: FileId) -> Result<(), Stop> {
         let start = Origin::start_of(file);
         self.make_room(self.files.get(file).text.len(), &start)?;
         let text = Text::new(self.files.get(file).text.as_bytes(), &start);
         self.input.push_file(text, file, 0);
+        Ok(())
+    }
+
+    fn scan_to_the_end(&mut self) -> Result<(), Stop> {
         loop {
             self.scan()?;
             if self.wrapped.is_empty() {
@@ -172,7 +213,8 @@ impl Expander<'_> {
         for (name, body) in definitions {
             text += &format!("-D {name}=");
             let origin = Origin::start_of(Self::COMMAND_LINE).advanced(text.len());
-            let definition = Definition::of_text(name.as_bytes(), Text::new(body.as_bytes(), &origin));
+            let definition =
+                Definition::of_text(name.as_bytes(), Text::new(body.as_bytes(), &origin), origin.clone());
             self.table.define(name.as_bytes(), definition);
             text += body;
             text.push('\n');
@@ -198,10 +240,8 @@ impl Expander<'_> {
         for span in &mut appendices {
             *span = Span::new(span.range().start.min(text.len()), span.range().end.min(text.len()));
         }
-        (
-            Source { text, appendices, map, files: self.files, macros: self.table.user_macros(), failed },
-            self.report.finish(),
-        )
+        let (files, macros, translated) = (self.files, self.table.user_macros(), self.translated);
+        (Source { text, appendices, map, files, macros, failed, translated }, self.report.finish())
     }
 
     /// Reports a problem at `origin`, with the calls that led there, unless it is there already.

@@ -55,8 +55,10 @@ impl Expander<'_> {
         while let Some(&byte) = self.input.rest().first() {
             self.spend(1)?;
             let context = *self.context();
-            let plain = self.plain_run(context);
+            let translated = if self.is_translating { self.input.translated_run() } else { 0 };
+            let plain = if translated > 0 { translated } else { self.plain_run(context) };
             if plain > 0 {
+                self.context().at_argument_start = false;
                 self.copy(plain);
                 self.spend(plain)?;
                 continue;

@@ -6,11 +6,14 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::builtins::{BUILTINS, Builtin};
+use crate::origin::Origin;
 use crate::text::Text;
 
 pub(super) struct Macro {
     pub name: Arc<str>,
     pub body: Text,
+    /// Where it was defined.
+    pub site: Origin,
 }
 
 #[derive(Clone)]
@@ -27,9 +30,9 @@ pub(super) struct Definition {
 }
 
 impl Definition {
-    pub fn of_text(name: &[u8], body: Text) -> Definition {
+    pub fn of_text(name: &[u8], body: Text, site: Origin) -> Definition {
         let name = String::from_utf8_lossy(name).into();
-        Definition { meaning: Meaning::Macro(Rc::new(Macro { name, body })), works_in_formulas: true }
+        Definition { meaning: Meaning::Macro(Rc::new(Macro { name, body, site })), works_in_formulas: true }
     }
 
     pub fn of_builtin(builtin: &'static Builtin) -> Definition {
@@ -63,8 +66,8 @@ impl Table {
 
     pub fn with_builtins() -> Table {
         let builtins = BUILTINS.iter().map(|builtin| (builtin.name, Definition::of_builtin(builtin)));
-        let platform =
-            Self::PLATFORM.map(|name| (name, Definition::of_text(name.as_bytes(), Text::default())));
+        let platform = Self::PLATFORM
+            .map(|name| (name, Definition::of_text(name.as_bytes(), Text::default(), Origin::default())));
         let mut table = Table::default();
         for (name, definition) in builtins.chain(platform) {
             // One that GNU M4 lacks has no plain name, which could be a word of the user's.
@@ -119,6 +122,13 @@ impl Table {
         let mut names: Vec<_> = self.stacks.keys().map(|name| name.to_vec()).collect();
         names.sort_unstable();
         names
+    }
+
+    pub fn user_macro(&self, name: &str) -> Option<&Macro> {
+        match &self.get(name.as_bytes())?.meaning {
+            Meaning::Macro(found) if !Self::PLATFORM.contains(&name) => Some(found),
+            _ => None,
+        }
     }
 
     pub fn user_macros(&self) -> Vec<Arc<str>> {

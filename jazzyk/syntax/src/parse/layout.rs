@@ -18,6 +18,10 @@ pub(super) fn check(source: &Source, tokens: &[Token], branches: &[Branch], repo
         if report.has_too_many_warnings() {
             return;
         }
+        // A translation's layout is not the user's.
+        if source.origin(tokens[branch.separator].span.start).kind.is_translated() {
+            continue;
+        }
         let is_comma = tokens[branch.separator].kind == Kind::Comma;
         let is_misleading =
             if is_comma { misleads(source, tokens, branch) } else { escapes(source, tokens, branch) };

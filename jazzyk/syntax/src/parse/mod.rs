@@ -7,6 +7,7 @@ mod keywords;
 mod layout;
 mod lexer;
 mod outline;
+pub(crate) mod shape;
 pub mod suite;
 
 lalrpop_util::lalrpop_mod!(

@@ -27,7 +27,9 @@ fn add(m4: &mut Expander, call: &mut Invocation, store: fn(&mut Table, &[u8], De
     }
     let definition = match call.arguments.get(1).and_then(|body| body.builtin) {
         Some(builtin) => Definition::of_builtin(builtin),
-        None => Definition::of_text(name.bytes(), body),
+        None => {
+            Definition::of_text(name.bytes(), body, name.map().origin(0).unwrap_or_else(|| call.site.clone()))
+        }
     };
     store(&mut m4.table, name.bytes(), definition);
     Ok(Text::default())

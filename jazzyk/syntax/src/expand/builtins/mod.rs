@@ -75,6 +75,7 @@ pub(super) static BUILTINS: &[Builtin] = &[
     builtin("indir", 1, ANY, CallMacro),
     builtin("len", 1, 1, Compute(strings::len)),
     builtin("m4_fatal", 1, 2, Change(control::fatal)),
+    builtin("m4_folder", 1, 1, Change(world::folder)),
     builtin("m4exit", 0, 1, Change(control::m4exit)),
     builtin("m4wrap", 1, ANY, Change(control::m4wrap)),
     builtin("maketemp", 1, 1, Compute(world::refuse_to_write)),

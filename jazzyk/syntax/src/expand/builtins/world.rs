@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use super::Outcome;
 use super::control::joined_by_spaces;
-use crate::File;
 use crate::expand::call::Invocation;
 use crate::expand::{Expander, Stop, shown};
 use crate::origin::{Call, FileId, Origin};
 use crate::text::Text;
+use crate::{Decode, File};
 
 pub(super) fn include(m4: &mut Expander, call: &mut Invocation) -> Outcome {
     match load(m4, call, &call.arguments[0].text)? {
@@ -38,6 +38,15 @@ pub(super) fn copy_file(m4: &mut Expander, call: &Invocation, name: &Text) -> Re
 }
 
 fn scan_file(m4: &mut Expander, call: &Invocation, file: FileId) -> Result<(), Stop> {
+    if let Some(notation) = m4.environment.notation(&m4.files.get(file).path) {
+        if m4.is_translating || !m4.collecting.is_empty() {
+            return m4.fail(
+                &call.site,
+                "a file in a notation cannot be included in a library or in a macro's argument",
+            );
+        }
+        return m4.translate(file, notation);
+    }
     // A file that ends by including itself is as endless as one that starts so.
     let depth = call.depth.max(m4.input.depth()) + 1;
     m4.check_depth(depth, call)?;
@@ -68,19 +77,26 @@ fn load(m4: &mut Expander, call: &Invocation, name: &Text) -> Result<Result<File
         Ok(found) => found,
         Err(cause) => return Ok(Err(cause)),
     };
-    let file = File::decode(path.clone(), &bytes).map_err(|error| {
+    let decode = m4.environment.notation(&path).map_or(File::decode as Decode, |notation| notation.decode);
+    let file = decode(path, &bytes).map_err(|error| {
         m4.report.add(error.with_note(m4.files.place(&call.site), "in the file included here"));
         Stop
     })?;
-    if let Some(&known) = m4.included.get(&path).filter(|&&known| m4.files.get(known).text == file.text) {
-        return Ok(Ok(known));
+    m4.keep(file).map(Ok).map_err(|cause| m4.stop(&call.site, cause, "join some of them"))
+}
+
+/// Paths that stand later in the same file start in this folder. In its name `%27` is the byte 0x27.
+pub(super) fn folder(m4: &mut Expander, call: &mut Invocation) -> Outcome {
+    let mut pieces = call.bytes(0).split(|&byte| byte == b'%');
+    let mut name = pieces.next().unwrap_or_default().to_vec();
+    for piece in pieces {
+        match piece.get(..2).and_then(|digits| u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()) {
+            Some(byte) => name.extend([&[byte], &piece[2..]].concat()),
+            None => name.extend([b"%", piece].concat()),
+        }
     }
-    let Some(id) = m4.files.add(file) else {
-        let message = format!("the program includes more than {} different files", FileId::MAX - 1);
-        return Err(m4.stop(&call.site, message, "join some of them"));
-    };
-    m4.included.insert(path, id);
-    Ok(Ok(id))
+    m4.files.set_folder(&call.home.origin(), &String::from_utf8_lossy(&name));
+    Ok(Text::default())
 }
 
 pub(super) fn syscmd(m4: &mut Expander, call: &mut Invocation) -> Outcome {
