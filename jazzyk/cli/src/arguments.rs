@@ -10,6 +10,7 @@ use jazzyk_syntax::closest;
 
 use crate::conformance::Kit;
 use crate::debugging::Debug;
+use crate::exporting::Export;
 use crate::gym::Gym;
 use crate::new::New;
 use crate::running::{Replay, Run};
@@ -39,8 +40,10 @@ pub enum Command {
     Run(Run),
     /// Show every error and warning, formulas included; runs and connects nothing
     Check(Check),
-    /// Print the text after macros, not parsed
+    /// Print the text after macros, not parsed; of a notation, its Jazzyk
     Expand(Program),
+    /// Print a hierarchy of behaviours as C++
+    Export(Export),
     /// Run a recording again, with no world, and name the first step that differs
     Replay(Replay),
     /// Step through a program or a recording in both directions, and ask why

@@ -10,7 +10,7 @@ use crate::listing::listing;
 use crate::manual;
 use crate::registry::{registry, registry_within};
 use crate::terminal::{Terminal, complain};
-use crate::{conformance, debugging, gym, new, running, signals, testing, verifying};
+use crate::{conformance, debugging, exporting, gym, new, running, signals, testing, verifying};
 
 pub const FAILED: i32 = 1;
 pub const REFUSED: i32 = 2;
@@ -35,6 +35,7 @@ pub fn execute(command: Command) -> i32 {
         Command::Expand(program) => {
             jazzyk_runtime::expand(&program.input(), &program.options(), &console).map(|text| show(&text))
         }
+        Command::Export(arguments) => exporting::export(&arguments, &console),
         Command::Modules(Modules { libraries, kit }) => match &kit.library {
             Some(library) => Some(conformance::test(&kit, library)),
             None => registry(&libraries).map(|registry| show(&listing(&registry))),

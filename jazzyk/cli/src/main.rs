@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod conformance;
 mod debugging;
+mod exporting;
 mod gym;
 mod listing;
 mod manual;

@@ -23,7 +23,7 @@ pub use {
     edits::Edits,
     jazzyk_engine::{Override, Picking},
     limits::Limits,
-    load::{Amend, Input, LibraryError, LoadOptions, Loaded, Registry, expand, load},
+    load::{Amend, Input, LibraryError, LoadOptions, Loaded, Registry, expand, export, load},
     run::{
         Agent, Aids, Ending, Fault, Keyframe, Machine, Mind, Rate, RunOptions, Stepped, Tape, Tracing,
         describe,

@@ -14,7 +14,10 @@ use std::sync::{Arc, OnceLock};
 use jazzyk_engine::{Checked, Declared, Override, Program, Surroundings, check_again};
 use jazzyk_sdk::host::{ModuleType, link};
 use jazzyk_sdk::{Error, Host, Random};
-use jazzyk_syntax::{Decode, Diagnostic, File, Place, Position, Source, Span, ast, expand_with_appendices};
+use jazzyk_syntax::{
+    Decode, Diagnostic, Environment, File, Notation, Place, Position, Source, Span, ast,
+    expand_with_appendices,
+};
 
 use crate::control::Control;
 use crate::watchdog::{Lost, Worker, supervise, time_limit_error};
@@ -105,9 +108,21 @@ impl Loaded {
 /// The text after macros; of a notation, a program that runs the same wherever it is saved. `None` once errors have gone to the console.
 pub fn expand(input: &Input, options: &LoadOptions, console: &Arc<dyn Console>) -> Option<String> {
     let control = Control::new(Arc::clone(console));
-    let (source, diagnostics) = expanded(input, options, &Outside::of(input), &control);
+    let (source, diagnostics) = expanded(input, options, None, &Outside::of(input), &control);
     let absolute = |folder: &Path| preprocessor::or_current(folder).canonicalize().ok();
     report(&**console, &source, diagnostics).then(|| source.standalone(absolute))
+}
+
+/// What `front_end` makes of the program, whatever its extension. `None` once errors have gone to the console.
+pub fn export(
+    input: &Input,
+    options: &LoadOptions,
+    front_end: Notation,
+    console: &Arc<dyn Console>,
+) -> Option<String> {
+    let control = Control::new(Arc::clone(console));
+    let (source, diagnostics) = expanded(input, options, Some(front_end), &Outside::of(input), &control);
+    report(&**console, &source, diagnostics).then(|| source.text().to_owned())
 }
 
 /// Expands, parses and checks, running and connecting nothing. `None` once errors have gone to the console.
@@ -131,7 +146,7 @@ pub(crate) fn load_again(
 ) -> (Option<Loaded>, Stamps) {
     let (control, limits) = (Control::new(Arc::clone(console)), options.limits);
     let outside = Outside::of(input);
-    let (source, mut diagnostics) = expanded(input, options, &outside, &control);
+    let (source, mut diagnostics) = expanded(input, options, None, &outside, &control);
     if diagnostics.iter().any(Diagnostic::is_error) {
         report(&**console, &source, diagnostics);
         return (None, outside.stamps());
@@ -191,6 +206,7 @@ fn parse(source: &Source, options: &LoadOptions) -> (ast::Program, Vec<Diagnosti
 fn expanded(
     input: &Input,
     options: &LoadOptions,
+    front_end: Option<Notation>,
     outside: &Arc<Outside>,
     control: &Arc<Control>,
 ) -> (Source, Vec<Diagnostic>) {
@@ -209,11 +225,12 @@ fn expanded(
             Input::Archived(_) => unreachable!("an archive fetches nothing"),
         });
         let (path, bytes) = program.map_err(|cause| Diagnostic::error(Place::Nowhere, cause))?;
-        let decode = jazzyk_notations::of_path(&path).map_or(File::decode as Decode, |it| it.decode);
+        let mut preprocessor = Preprocessor::new(&options, &*console, &outside);
+        preprocessor.forced = front_end.map(|front_end| (path.clone(), front_end));
+        let decode = preprocessor.notation(&path).map_or(File::decode as Decode, |it| it.decode);
         let file = decode(path, &bytes)?;
         let appendices = options.appendices.iter().map(|(path, bytes)| File::decode(path.clone(), bytes));
         let appendices = appendices.collect::<Result<_, _>>()?;
-        let mut preprocessor = Preprocessor::new(&options, &*console, &outside);
         let (source, mut diagnostics) =
             expand_with_appendices(file, appendices, &options.definitions, limits.syntax, &mut preprocessor);
         if let Some(library) =

@@ -21,11 +21,13 @@ pub(super) struct Preprocessor<'a> {
     outside: &'a Outside,
     began: Instant,
     commands: u64,
+    /// A file, and the notation that it is in whatever its extension.
+    pub forced: Option<(PathBuf, Notation)>,
 }
 
 impl<'a> Preprocessor<'a> {
     pub fn new(options: &'a LoadOptions, console: &'a dyn Console, outside: &'a Outside) -> Self {
-        Preprocessor { options, console, outside, began: Instant::now(), commands: 0 }
+        Preprocessor { options, console, outside, began: Instant::now(), commands: 0, forced: None }
     }
 }
 
@@ -125,7 +127,8 @@ impl Environment for Preprocessor<'_> {
     }
 
     fn notation(&self, path: &Path) -> Option<Notation> {
-        jazzyk_notations::of_path(path)
+        let forced = self.forced.as_ref().filter(|(file, _)| file == path);
+        forced.map(|&(_, notation)| notation).or_else(|| jazzyk_notations::of_path(path))
     }
 
     fn library(&mut self) -> Option<Result<(PathBuf, Vec<u8>), String>> {
