@@ -1,0 +1,1 @@
+//! The page and server behind `jazzyk studio`.
