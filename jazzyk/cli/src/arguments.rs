@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use jazzyk_runtime::{Input, Limits, LoadOptions, Override, Rate};
+use jazzyk_notations::team::Roster;
+use jazzyk_runtime::{Console, Input, Limits, LoadOptions, Override, Rate, read_roster};
 use jazzyk_syntax::closest;
 
 use crate::conformance::Kit;
@@ -36,7 +37,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run an agent (the default)
+    /// Run an agent or a team (the default)
     Run(Run),
     /// Show every error and warning, formulas included; runs and connects nothing
     Check(Check),
@@ -93,7 +94,7 @@ pub struct Libraries {
 
 #[derive(Args)]
 pub struct Program {
-    /// The program, or `-` for standard input
+    /// The program or team, or `-` for standard input
     file: PathBuf,
     #[command(flatten)]
     reading: Reading,
@@ -135,6 +136,9 @@ struct LimitFlags {
     /// Answers to one query [default: 10000000]
     #[arg(long, help_heading = "Limits", value_name = "N")]
     max_answers: Option<std::num::NonZeroUsize>,
+    /// Agents in one team [default: 1000000]
+    #[arg(long, help_heading = "Limits", value_name = "N")]
+    max_agents: Option<std::num::NonZeroUsize>,
 }
 
 /// Puts in the `run` that may be left out, so that a mistake is explained in terms of that command.
@@ -181,6 +185,21 @@ impl Program {
     pub fn options(&self) -> LoadOptions {
         self.reading.options()
     }
+
+    /// `Some(None)` if it is one agent's. `None` after an error has been shown.
+    pub fn roster(&self, console: &dyn Console) -> Option<Option<Roster>> {
+        read_roster(&self.input(), &self.options().limits, console)
+    }
+
+    /// For a command that takes no team. `None` after an error has been shown.
+    pub fn alone(&self, console: &dyn Console) -> Option<Input> {
+        let Some(roster) = self.roster(console)? else { return Some(self.input()) };
+        let example = roster.roles.iter().flat_map(|role| &role.programs).next();
+        let fix =
+            example.map(|program| format!("name one of its programs, such as `{}`", program.path.display()));
+        complain("this is a team, and this command takes one agent's program".to_owned(), fix);
+        None
+    }
 }
 
 impl Reading {
@@ -202,6 +221,7 @@ impl Reading {
                 syntax,
                 call_time: flags.max_call_time.unwrap_or(default.call_time),
                 answers: flags.max_answers.map_or(default.answers, usize::from),
+                agents: flags.max_agents.map_or(default.agents, usize::from),
             },
             ..LoadOptions::default()
         }

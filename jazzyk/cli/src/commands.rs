@@ -3,14 +3,14 @@
 use std::io::{self, ErrorKind, Write};
 use std::sync::Arc;
 
-use jazzyk_runtime::{Console, Loaded};
+use jazzyk_runtime::Console;
 
 use crate::arguments::{Check, Command, Modules};
 use crate::listing::listing;
 use crate::manual;
 use crate::registry::{registry, registry_within};
 use crate::terminal::{Terminal, complain};
-use crate::{conformance, debugging, exporting, gym, new, running, signals, testing, verifying};
+use crate::{conformance, debugging, exporting, gym, new, running, signals, teams, testing, verifying};
 
 pub const FAILED: i32 = 1;
 pub const REFUSED: i32 = 2;
@@ -27,14 +27,11 @@ pub fn execute(command: Command) -> i32 {
         Command::Debug(arguments) => debugging::debug(&arguments, &console),
         Command::Test(arguments) => testing::test(&arguments, &console),
         Command::Verify(arguments) => verifying::verify(&arguments, &console),
-        Command::Check(arguments) => load(&arguments, &console).map(|loaded| {
-            // Freeing a deep program would need a deep stack.
-            std::mem::forget(loaded);
-            0
-        }),
-        Command::Expand(program) => {
-            jazzyk_runtime::expand(&program.input(), &program.options(), &console).map(|text| show(&text))
-        }
+        Command::Check(arguments) => check(&arguments, &console),
+        Command::Expand(program) => program
+            .alone(&*console)
+            .and_then(|input| jazzyk_runtime::expand(&input, &program.options(), &console))
+            .map(|text| show(&text)),
         Command::Export(arguments) => exporting::export(&arguments, &console),
         Command::Modules(Modules { libraries, kit }) => match &kit.library {
             Some(library) => Some(conformance::test(&kit, library)),
@@ -62,8 +59,13 @@ pub fn show(text: &str) -> i32 {
     }
 }
 
-fn load(arguments: &Check, console: &Arc<dyn Console>) -> Option<Loaded> {
+fn check(arguments: &Check, console: &Arc<dyn Console>) -> Option<i32> {
+    if let Some(roster) = arguments.program.roster(&**console)? {
+        return teams::check(roster, arguments, console);
+    }
     let options = arguments.options();
     let registry = registry_within(&arguments.libraries, options.limits.call_time)?;
-    jazzyk_runtime::load(&arguments.program.input(), &options, &registry, console)
+    // Freeing a deep program would need a deep stack.
+    std::mem::forget(jazzyk_runtime::load(&arguments.program.input(), &options, &registry, console)?);
+    Some(0)
 }

@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use clap::Args;
 use jazzyk_debug::{Session, Timeline};
-use jazzyk_runtime::{Console, Input, Recorder, Recording};
+use jazzyk_runtime::{Console, Input, Recorder};
 use jazzyk_sdk::{Error, Stream};
 
 use crate::commands::FAILED;
-use crate::running::{Prepared, Start, prepare_replay};
+use crate::running::{Prepared, Start, is_recording, prepare_replay};
 use crate::signals;
+use crate::teams::{Pick, not_a_team, scratch_file};
 use crate::terminal::Shown;
 
 #[derive(Args)]
@@ -26,6 +27,8 @@ pub struct Debug {
     /// With a program: the agent's standard input, which is otherwise empty
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
+    #[command(flatten)]
+    pick: Pick,
 }
 
 pub fn debug(arguments: &Debug, console: &Arc<dyn Console>) -> Option<i32> {
@@ -37,7 +40,7 @@ pub fn debug(arguments: &Debug, console: &Arc<dyn Console>) -> Option<i32> {
     };
     let commands = take_standard_input(arguments.input.as_deref()).shown()?;
     let timeline =
-        if Recording::is_at(&path) { open(&path, arguments, console)? } else { start(arguments, console)? };
+        if is_recording(&path) { open(&path, arguments, console)? } else { start(arguments, console)? };
     let Some(timeline) = timeline else { return Some(FAILED) };
     let mut session = Session::new(timeline);
     signals::direct_interrupts_to(session.pauser());
@@ -87,9 +90,9 @@ fn take_standard_input(input: Option<&Path>) -> Result<File, Error> {
 fn open(path: &Path, arguments: &Debug, console: &Arc<dyn Console>) -> Option<Option<Timeline>> {
     if arguments.input.is_some() || arguments.start.shapes_the_run() {
         let error = Error::new("a recording says how its run went, so flags cannot change that");
-        return Err(error.with_fix("only --program and --module go with a recording")).shown();
+        return Err(error.with_fix("only --program, --module and --agent go with a recording")).shown();
     }
-    let recording = Recording::open(path).shown()?;
+    let recording = arguments.pick.open(path, console)?;
     let Prepared { registry, loaded, .. } = prepare_replay(
         &recording,
         arguments.program.as_deref(),
@@ -102,19 +105,20 @@ fn open(path: &Path, arguments: &Debug, console: &Arc<dyn Console>) -> Option<Op
 
 /// As [`open`].
 fn start(arguments: &Debug, console: &Arc<dyn Console>) -> Option<Option<Timeline>> {
-    let Debug { start, program, .. } = arguments;
-    let Prepared { registry, loaded, options, wrapping } =
-        start.prepare(start.resume.as_deref(), false, console)?;
+    let Debug { start, program, pick, .. } = arguments;
     if program.is_some() {
         return Err(Error::new("--program goes with a recording, and this is a program")).shown();
+    } else if let Some(roster) = start.check.program.roster(&**console)? {
+        return pick.follow(roster, start, console);
+    } else if pick.agent.is_some() {
+        return not_a_team("--agent is");
     }
+    let Prepared { registry, loaded, options, wrapping } =
+        start.prepare(start.resume.as_deref(), false, console)?;
     let recorder = match &start.record {
         Some(path) => Recorder::create(path, &loaded, &options, &wrapping),
         None => {
-            let folder = std::env::temp_dir();
-            let failed =
-                |error| Error::new(format!("cannot keep the run's past in `{}`: {error}", folder.display()));
-            let file = tempfile::tempfile_in(&folder).map_err(failed).shown()?;
+            let (folder, file) = scratch_file()?;
             Recorder::in_file(&folder, file, &loaded, &options, &wrapping)
         }
     };

@@ -13,6 +13,7 @@ mod registry;
 mod running;
 mod signals;
 mod snippet;
+mod teams;
 mod terminal;
 mod testing;
 mod verifying;

@@ -8,7 +8,8 @@ use std::time::Duration;
 use clap::Args;
 use jazzyk_runtime::{
     Agent, Aids, Checkpoints, Console, Edits, Ending, Input, LoadOptions, Loaded, Mind, Picking, Rate,
-    Recorder, Recording, Registry, RunOptions, Tape, Tracing, Wrapping, load,
+    Recorder, Recording, Registry, RunOptions, Stopper, Tape, TeamMind, TeamRecording, Tracing, Wrapping,
+    load,
 };
 use jazzyk_sdk::Error;
 
@@ -16,6 +17,7 @@ use crate::arguments::{Check, Libraries, rate, seconds};
 use crate::commands::FAILED;
 use crate::registry::{libraries_in, registry_for_replay, registry_within};
 use crate::signals;
+use crate::teams::{self, Pick, TeamFlags, not_a_team};
 use crate::terminal::{Shown, Terminal, remark};
 
 #[derive(Args)]
@@ -23,20 +25,20 @@ use crate::terminal::{Shown, Terminal, remark};
 pub struct Run {
     #[command(flatten)]
     pub start: Start,
-    /// End after step N
+    /// End after step N; in lockstep, after round N
     #[arg(long, value_name = "N")]
-    steps: Option<u64>,
+    pub steps: Option<u64>,
     #[command(flatten)]
-    views: Views,
+    pub views: Views,
     /// Keep the agent's mind in FILE: every second, and at the end
     #[arg(long, value_name = "FILE")]
-    checkpoint: Option<PathBuf>,
+    pub checkpoint: Option<PathBuf>,
     /// The time between two checkpoints
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "1", requires = "checkpoint")]
-    checkpoint_every: Duration,
+    pub checkpoint_every: Duration,
     /// Swap in each saved edit of the program between two steps, keeping states and connections
     #[arg(long, conflicts_with_all = ["record", "profile"])]
-    watch: bool,
+    pub watch: bool,
 }
 
 /// What it takes to start a run.
@@ -62,35 +64,39 @@ pub struct Start {
     /// Go on from the checkpoint in FILE
     #[arg(long, value_name = "FILE")]
     pub resume: Option<PathBuf>,
+    #[command(flatten)]
+    pub team: TeamFlags,
 }
 
 #[derive(Args)]
-struct Views {
+pub struct Views {
     /// Show each step's queries, answers and updates, on standard error or in FILE; as JSON in a FILE.jsonl
     #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true)]
     trace: Option<Option<PathBuf>>,
     /// At the end, show counts and time for each line of the source
     #[arg(long)]
-    profile: bool,
+    pub profile: bool,
 }
 
 #[derive(Args)]
 pub struct Replay {
     /// What `--record` wrote
-    file: PathBuf,
+    pub file: PathBuf,
     /// Hold this program against the recording, in place of the recorded one
     #[arg(long, value_name = "FILE")]
-    program: Option<PathBuf>,
+    pub program: Option<PathBuf>,
     #[command(flatten)]
-    libraries: Libraries,
+    pub libraries: Libraries,
     /// End after step N
     #[arg(long, value_name = "N")]
-    steps: Option<u64>,
+    pub steps: Option<u64>,
     /// Steps a second [default: max]
     #[arg(long, value_name = "HZ", value_parser = rate)]
-    rate: Option<Rate>,
+    pub rate: Option<Rate>,
     #[command(flatten)]
-    views: Views,
+    pub views: Views,
+    #[command(flatten)]
+    pick: Pick,
 }
 
 /// A run that is ready to start.
@@ -99,6 +105,10 @@ pub struct Prepared {
     pub loaded: Loaded,
     pub options: RunOptions,
     pub wrapping: Wrapping,
+}
+
+pub fn is_recording(path: &Path) -> bool {
+    Recording::is_at(path) || TeamRecording::is_at(path)
 }
 
 fn is_same_file(one: &Path, other: &Path) -> bool {
@@ -112,7 +122,26 @@ impl Start {
         let LoadOptions { definitions, overrides, .. } = self.check.options();
         let has_files = self.record.is_some() || self.resume.is_some();
         let has_pace = self.seed.is_some() || self.literal || self.rate.is_some() || self.keep_going;
-        has_files || has_pace || !definitions.is_empty() || !overrides.is_empty()
+        has_files || has_pace || self.team.any() || !definitions.is_empty() || !overrides.is_empty()
+    }
+
+    /// A run that is `resumed` goes on with its own seed and picking. `None` after an error has been shown.
+    pub fn options(&self, resumed: Option<(u64, Picking)>) -> Option<RunOptions> {
+        // Short enough to type again.
+        let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
+        let (seed, picking) =
+            resumed.unwrap_or((seed, if self.literal { Picking::Literal } else { Picking::Enabled }));
+        if let Some(given) = self.seed.filter(|given| *given != seed) {
+            let cause = format!("the checkpoint is of a run with --seed {seed}, not {given}");
+            return Err(Error::new(cause).with_fix("leave out --seed: a resumed run goes on with its own"))
+                .shown();
+        }
+        if self.literal && picking != Picking::Literal {
+            let error = Error::new("the checkpoint is of a run without --literal");
+            return Err(error.with_fix("leave it out: a resumed run picks as it did")).shown();
+        }
+        let (rate, keep_going) = (self.rate.unwrap_or_default(), self.keep_going);
+        Some(RunOptions { seed, picking, rate, keep_going, ..RunOptions::default() })
     }
 
     /// `None` after an error has been shown.
@@ -124,38 +153,19 @@ impl Start {
     ) -> Option<Prepared> {
         let input = self.check.program.input();
         if let Input::File(path) = &input
-            && Recording::is_at(path)
+            && is_recording(path)
         {
             let cause = format!("`{}` is a recording, not a program", path.display());
             return Err(Error::new(cause).with_fix("`jazzyk replay` and `jazzyk debug` open it")).shown();
         }
+        if self.team.any() {
+            return not_a_team("--lockstep, --threads, --broker and --only are");
+        }
         let resumed = resume.map(Mind::open).transpose().shown()?;
-        if let Some((mind, seed)) = resumed.as_ref().zip(self.seed).filter(|(mind, seed)| mind.seed != *seed)
-        {
-            let cause = format!("the checkpoint is of a run with --seed {}, not {seed}", mind.seed);
-            return Err(Error::new(cause).with_fix("leave out --seed: a resumed run goes on with its own"))
-                .shown();
-        }
-        if self.literal && resumed.as_ref().is_some_and(|mind| mind.picking != Picking::Literal) {
-            let error = Error::new("the checkpoint is of a run without --literal");
-            return Err(error.with_fix("leave it out: a resumed run picks as it did")).shown();
-        }
+        let options = self.options(resumed.as_ref().map(|mind| (mind.seed, mind.picking)))?;
         let load_options = LoadOptions { trace, ..self.check.options() };
         let registry = registry_within(&self.check.libraries, load_options.limits.call_time)?;
         let loaded = load(&input, &load_options, &registry, console)?;
-        let is_literal =
-            self.literal || resumed.as_ref().is_some_and(|mind| mind.picking == Picking::Literal);
-        let options = RunOptions {
-            // Short enough to type again.
-            seed: self
-                .seed
-                .or(resumed.as_ref().map(|mind| mind.seed))
-                .unwrap_or_else(|| RandomState::new().hash_one(()) >> 32),
-            picking: if is_literal { Picking::Literal } else { Picking::Enabled },
-            rate: self.rate.unwrap_or_default(),
-            keep_going: self.keep_going,
-            ..RunOptions::default()
-        };
         let wrapping = Wrapping { libraries: libraries_in(&registry), note: String::new(), resumed };
         Some(Prepared { registry, loaded, options, wrapping })
     }
@@ -184,31 +194,48 @@ pub fn prepare_replay(
 }
 
 impl Views {
-    fn tracing(&self) -> Option<Tracing> {
+    pub fn tracing(&self) -> Option<Tracing> {
         let is_json = |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("jsonl"));
         self.trace
             .as_ref()
             .map(|path| if path.as_ref().is_some_and(is_json) { Tracing::JsonLines } else { Tracing::Text })
     }
 
-    /// The trace may not replace a file that is `in_use`.
-    fn console(
+    /// The trace may not replace a file that was `read`, or is `in_use`.
+    pub fn console(
         &self,
         console: &Arc<dyn Console>,
-        loaded: &Loaded,
+        read: &[&Path],
         in_use: &[Option<&Path>],
     ) -> Option<Arc<dyn Console>> {
         let Some(Some(path)) = &self.trace else { return Some(Arc::clone(console)) };
         let refuse =
             |why| Err(Error::new(format!("cannot write the trace to `{}`: {why}", path.display()))).shown();
-        if loaded.paths().any(|own| own.is_file() && is_same_file(own, path)) {
+        if read.iter().any(|own| own.is_file() && is_same_file(own, path)) {
             return refuse("it is the program");
         } else if in_use.iter().flatten().any(|other| is_same_file(other, path)) {
             return refuse("the run has another use for it");
-        } else if Recording::is_at(path) || Mind::is_at(path) {
+        } else if is_recording(path) || Mind::is_at(path) || TeamMind::is_at(path) {
             return refuse("it is a recording or a checkpoint");
         }
         Some(Arc::new(Terminal::tracing_to(path)?))
+    }
+}
+
+impl Run {
+    /// Keeps a copy of a checkpoint that this run is about to replace without having resumed it.
+    pub fn set_aside(&self, checkpoints: Option<&Checkpoints>, resume: Option<&Path>) -> Option<()> {
+        if let Some((checkpoints, path)) = checkpoints.zip(self.checkpoint.as_deref())
+            && !resume.is_some_and(|resumed| is_same_file(resumed, path))
+            && let Some(copy) = checkpoints.set_aside().shown()?
+        {
+            remark(&format!(
+                "this run does not --resume `{}`, so that is kept as `{}`",
+                path.display(),
+                copy.display()
+            ));
+        }
+        Some(())
     }
 }
 
@@ -231,6 +258,9 @@ pub fn run(arguments: &Run, console: &Arc<dyn Console>) -> Option<i32> {
     {
         remark(&format!("there is no checkpoint in `{}` yet, so the run starts afresh", path.display()));
     }
+    if let Some(roster) = start.check.program.roster(&**console)? {
+        return teams::run(roster, arguments, resume, console);
+    }
     let Prepared { registry, loaded, options, wrapping } =
         start.prepare(resume, views.trace.is_some(), console)?;
     let options = RunOptions { steps: arguments.steps, trace: views.tracing(), ..options };
@@ -241,19 +271,11 @@ pub fn run(arguments: &Run, console: &Arc<dyn Console>) -> Option<i32> {
     }
     let checkpoints =
         checkpoint.map(|path| Checkpoints::new(path, arguments.checkpoint_every)).transpose().shown()?;
-    let console = views.console(console, &loaded, &[checkpoint, record, resume])?;
+    let console =
+        views.console(console, &loaded.paths().collect::<Vec<_>>(), &[checkpoint, record, resume])?;
     let recorder =
         record.map(|path| Recorder::create(path, &loaded, &options, &wrapping)).transpose().shown()?;
-    if let Some((checkpoints, path)) = checkpoints.as_ref().zip(checkpoint)
-        && !resume.is_some_and(|resumed| is_same_file(resumed, path))
-        && let Some(copy) = checkpoints.set_aside().shown()?
-    {
-        remark(&format!(
-            "this run does not --resume `{}`, so that is kept as `{}`",
-            path.display(),
-            copy.display()
-        ));
-    }
+    arguments.set_aside(checkpoints.as_ref(), resume)?;
     let aids = Aids {
         tape: recorder.map(Tape::Record),
         resume: wrapping.resumed,
@@ -261,30 +283,37 @@ pub fn run(arguments: &Run, console: &Arc<dyn Console>) -> Option<i32> {
         edits: arguments.watch.then(|| Edits::new(input, registry, &loaded)),
         profile: views.profile,
     };
-    Some(see_through(Agent::new(loaded, options, aids, console)))
+    Some(see_agent_through(Agent::new(loaded, options, aids, console)))
 }
 
 pub fn replay(arguments: &Replay, console: &Arc<dyn Console>) -> Option<i32> {
-    let Replay { file, program, libraries, steps, rate, views } = arguments;
-    let recording = Arc::new(Recording::open(file).shown()?);
+    let Replay { file, program, libraries, steps, rate, views, pick } = arguments;
+    if TeamRecording::is_at(file) && pick.agent.is_none() {
+        return teams::replay(arguments, console);
+    }
+    let recording = Arc::new(pick.open(file, console)?);
     let Prepared { loaded, options, wrapping, .. } =
         prepare_replay(&recording, program.as_deref(), libraries, views.trace.is_some(), console)?;
     let options =
         RunOptions { steps: *steps, rate: rate.unwrap_or_default(), trace: views.tracing(), ..options };
-    let console = views.console(console, &loaded, &[Some(file)])?;
+    let console = views.console(console, &loaded.paths().collect::<Vec<_>>(), &[Some(file)])?;
     let aids = Aids {
         tape: Some(Tape::Replay(recording)),
         resume: wrapping.resumed,
         profile: views.profile,
         ..Aids::default()
     };
-    Some(see_through(Agent::new(loaded, options, aids, console)))
+    Some(see_agent_through(Agent::new(loaded, options, aids, console)))
 }
 
-fn see_through(mut agent: Agent) -> i32 {
-    let stopper = agent.stopper();
+fn see_agent_through(mut agent: Agent) -> i32 {
+    see_through(agent.stopper(), || agent.run())
+}
+
+/// Gives the status.
+pub fn see_through(stopper: Stopper, run: impl FnOnce() -> Ending) -> i32 {
     signals::direct_to(move || stopper.stop());
-    let ending = agent.run();
+    let ending = run();
     if let Some(status) = signals::status().filter(|_| ending == Ending::Stopped) {
         return status;
     }

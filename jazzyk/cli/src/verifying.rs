@@ -82,7 +82,7 @@ impl Verify {
 }
 
 pub fn verify(arguments: &Verify, console: &Arc<dyn Console>) -> Option<i32> {
-    let (input, claims) = (arguments.check.program.input(), arguments.claims());
+    let (input, claims) = (arguments.check.program.alone(&**console)?, arguments.claims());
     if let Input::File(path) = &input
         && Recording::is_at(path)
     {

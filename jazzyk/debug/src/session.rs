@@ -90,10 +90,10 @@ impl Session {
     /// What Ctrl-C should call, from any thread: the move under way ends after its step. It returns `false`
     /// if the last call has not been heeded yet.
     pub fn pauser(&self) -> impl Fn() -> bool + Send + Sync + use<> {
-        let (is_paused, stopper) = (Arc::clone(&self.is_paused), self.timeline.stopper());
+        let (is_paused, pause) = (Arc::clone(&self.is_paused), self.timeline.pauser());
         move || {
             let was_paused = is_paused.swap(true, Relaxed);
-            stopper.iter().for_each(|stopper| stopper.pause());
+            pause();
             !was_paused
         }
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use jazzyk_engine::{Event, Verdict};
 use jazzyk_runtime::{
-    Console, Ending, Fault, LoadOptions, Loaded, Machine, Recorder, Recording, Registry, RunOptions, Stepped,
-    Stopper, Tape, load,
+    Console, Ending, Fault, Following, LoadOptions, Loaded, Machine, Recorder, Recording, Registry,
+    RunOptions, Stepped, Tape, load,
 };
 use jazzyk_sdk::Stream;
 use jazzyk_syntax::{Diagnostic, Source, Span};
@@ -22,6 +22,8 @@ pub struct Timeline {
     registry: Registry,
     recording: Arc<Recording>,
     live: Option<Machine>,
+    /// The team in which the agent lives, and which writes the recording as far as it is asked to.
+    team: Option<Following>,
     /// The live agent's clock, which stands still at the prompt.
     paused_at: Option<f64>,
     /// Made when it is first needed.
@@ -67,6 +69,12 @@ impl Timeline {
         Ok(timeline)
     }
 
+    /// For a recording that `team` is still writing.
+    pub fn in_team(mut self, team: Following) -> Timeline {
+        self.team = Some(team);
+        self
+    }
+
     /// Initializes the modules. `recording` is the recorder's.
     pub fn live(
         (recorder, recording): (Recorder, Recording),
@@ -95,6 +103,7 @@ impl Timeline {
             registry,
             recording,
             live: None,
+            team: None,
             paused_at: None,
             viewer: None,
             position: start,
@@ -103,8 +112,14 @@ impl Timeline {
         }
     }
 
-    pub(crate) fn stopper(&self) -> Option<Stopper> {
-        self.live.as_ref().map(Machine::stopper)
+    /// What ends a wait for the world or the team.
+    pub(crate) fn pauser(&self) -> impl Fn() + Send + Sync + use<> {
+        let (stopper, team) =
+            (self.live.as_ref().map(Machine::stopper), self.team.as_ref().map(Following::pauser));
+        move || {
+            stopper.iter().for_each(|stopper| stopper.pause());
+            team.iter().for_each(|pause| pause());
+        }
     }
 
     pub(crate) fn seed(&self) -> u64 {
@@ -182,8 +197,15 @@ impl Timeline {
             };
             (stepped, live.steps())
         } else {
+            let is_ahead = |team: &&Following| {
+                !team.followed().has_ended && self.start + team.followed().steps <= before
+            };
+            let is_new = self.team.as_ref().filter(is_ahead).map(Following::advance).is_some();
+            if self.team.iter().any(|team| is_ahead(&team)) {
+                return Ok(false);
+            }
             let viewer = self.viewer_at(before)?;
-            viewer.show(is_shown);
+            viewer.show(is_shown || is_new);
             (viewer.step_by(|machine| machine.step(None, Some(listener))), viewer.machine.steps())
         };
         self.position = after;

@@ -18,6 +18,22 @@ use crate::load::cause;
 use crate::stored::Format;
 
 const CHECKPOINT: Format = Format { signature: *b"JZCHECKP", name: "checkpoint", version: 1 };
+pub(crate) const TEAM_CHECKPOINT: Format =
+    Format { signature: *b"JZTEAMCP", name: "team's checkpoint", version: 1 };
+
+impl Format {
+    /// What `read` makes of all that follows the checksum.
+    pub fn read_checked<T>(&self, path: &Path, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        let mut bytes = Vec::new();
+        self.open(path)?.read_to_end(&mut bytes).map_err(|error| self.unreadable(path, &cause(&error)))?;
+        let whole = bytes
+            .split_first_chunk()
+            .filter(|(sum, mind)| u32::from_le_bytes(**sum) == crc32fast::hash(mind));
+        whole
+            .and_then(|(_, mind)| read(mind).ok())
+            .ok_or_else(|| self.unreadable(path, "it is damaged or cut short"))
+    }
+}
 
 impl Mind {
     pub fn is_at(path: &Path) -> bool {
@@ -25,17 +41,7 @@ impl Mind {
     }
 
     pub fn open(path: &Path) -> Result<Mind> {
-        let mut bytes = Vec::new();
-        CHECKPOINT
-            .open(path)?
-            .read_to_end(&mut bytes)
-            .map_err(|error| CHECKPOINT.unreadable(path, &cause(&error)))?;
-        let whole = bytes
-            .split_first_chunk()
-            .filter(|(sum, mind)| u32::from_le_bytes(**sum) == crc32fast::hash(mind));
-        whole
-            .and_then(|(_, mind)| Mind::from_bytes(mind).ok())
-            .ok_or_else(|| CHECKPOINT.unreadable(path, "it is damaged or cut short"))
+        CHECKPOINT.read_checked(path, Mind::from_bytes)
     }
 }
 
@@ -44,30 +50,39 @@ impl Mind {
 pub struct Checkpoints {
     path: PathBuf,
     interval: Duration,
+    format: &'static Format,
 }
 
 impl Checkpoints {
     /// Refuses to replace anything but a sound checkpoint.
     pub fn new(path: &Path, interval: Duration) -> Result<Checkpoints> {
-        CHECKPOINT.check_replaceable(path, Mind::open)?;
-        Ok(Checkpoints { path: path.to_owned(), interval })
+        Checkpoints::of(&CHECKPOINT, path, interval)
+    }
+
+    pub fn of_team(path: &Path, interval: Duration) -> Result<Checkpoints> {
+        Checkpoints::of(&TEAM_CHECKPOINT, path, interval)
+    }
+
+    fn of(format: &'static Format, path: &Path, interval: Duration) -> Result<Checkpoints> {
+        format.check_replaceable(path, |path| format.read_checked(path, |_| Ok(())))?;
+        Ok(Checkpoints { path: path.to_owned(), interval, format })
     }
 
     /// Copies a checkpoint that is there to a file beside it, and gives that file's path.
     pub fn set_aside(&self) -> Result<Option<PathBuf>> {
-        if !Mind::is_at(&self.path) {
+        if !self.format.is_at(&self.path) {
             return Ok(None);
         }
         let mut copy = self.path.clone().into_os_string();
         copy.push(".old");
-        Checkpoints::new(copy.as_ref(), self.interval)?.write(&Mind::open(&self.path)?)?;
+        let mind = self.format.read_checked(&self.path, |mind| Ok(mind.to_vec()))?;
+        Checkpoints::of(self.format, copy.as_ref(), self.interval)?.write(&mind)?;
         Ok(Some(copy.into()))
     }
 
-    pub(crate) fn write(&self, mind: &Mind) -> Result<()> {
-        let mind = mind.to_bytes();
-        let parts = [&CHECKPOINT.preamble()[..], &crc32fast::hash(&mind).to_le_bytes(), &mind];
-        replace(&self.path, &parts).map_err(|error| CHECKPOINT.unwritable(&self.path, &error))
+    pub(crate) fn write(&self, mind: &[u8]) -> Result<()> {
+        let parts = [&self.format.preamble()[..], &crc32fast::hash(mind).to_le_bytes(), mind];
+        replace(&self.path, &parts).map_err(|error| self.format.unwritable(&self.path, &error))
     }
 
     /// Asks the agent for its mind each time that the interval has passed, and writes it on another thread.
@@ -76,7 +91,7 @@ impl Checkpoints {
         control: Arc<Control>,
         on_error: impl Fn(Error) + Send + 'static,
     ) -> Result<Scribe> {
-        let (checkpoints, (sender, minds)) = (self.clone(), channel());
+        let (checkpoints, (sender, minds)) = (self.clone(), channel::<Vec<u8>>());
         let thread = thread::Builder::new().name("checkpoints".to_owned()).spawn(move || {
             loop {
                 match minds.recv_timeout(checkpoints.interval) {
@@ -86,17 +101,17 @@ impl Checkpoints {
                 }
             }
         });
-        Ok(Scribe { sender, thread: thread.map_err(|error| CHECKPOINT.unwritable(&self.path, &error))? })
+        Ok(Scribe { sender, thread: thread.map_err(|error| self.format.unwritable(&self.path, &error))? })
     }
 }
 
 pub(crate) struct Scribe {
-    sender: Sender<Mind>,
+    sender: Sender<Vec<u8>>,
     thread: JoinHandle<()>,
 }
 
 impl Scribe {
-    pub fn hand(&self, mind: Mind) {
+    pub fn hand(&self, mind: Vec<u8>) {
         // The thread lasts as long as the sender.
         let _ = self.sender.send(mind);
     }

@@ -3,10 +3,10 @@
 use std::io;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use jazzyk_sdk::{Random, Stream, host};
+use jazzyk_sdk::{Random, Stream, Value, host};
 use jazzyk_syntax::Span;
 
 use crate::Console;
@@ -49,6 +49,10 @@ pub(crate) struct Control {
     woken: AtomicBool,
     stopping: AtomicBool,
     was_stopped: AtomicBool,
+    /// A member of a team has no thread to wake. This tells its pool.
+    bell: Option<Box<dyn Fn() + Send + Sync>>,
+    /// Its name and number in a team.
+    pub identity: OnceLock<(Value, usize)>,
     bed: Mutex<()>,
     alarm: Condvar,
     output_error: Mutex<Option<io::Error>>,
@@ -61,8 +65,7 @@ pub struct Stopper(pub(crate) Arc<Control>);
 impl Stopper {
     /// The step under way gets a moment to end; then the call under way is interrupted.
     pub fn stop(&self) {
-        self.0.was_stopped.store(true, SeqCst);
-        self.0.watch.request_stop();
+        self.0.request_stop();
         self.0.stop_after_step();
     }
 
@@ -79,8 +82,18 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Control {
     pub fn new(console: Arc<dyn Console>) -> Arc<Control> {
+        Control::with(console, None)
+    }
+
+    pub fn in_team(console: Arc<dyn Console>, bell: impl Fn() + Send + Sync + 'static) -> Arc<Control> {
+        Control::with(console, Some(Box::new(bell)))
+    }
+
+    fn with(console: Arc<dyn Console>, bell: Option<Box<dyn Fn() + Send + Sync>>) -> Arc<Control> {
         Arc::new(Control {
             console,
+            bell,
+            identity: OnceLock::new(),
             watch: Watch::default(),
             began: Instant::now(),
             now: AtomicU64::new(CLOCK_UNREAD),
@@ -159,9 +172,17 @@ impl Control {
     #[inline]
     pub fn look_afresh(&self) {
         self.now.store(self.told.load(Relaxed), Relaxed);
-        if self.woken.load(Relaxed) {
-            self.woken.swap(false, SeqCst);
-        }
+        self.take_wake();
+    }
+
+    #[inline]
+    pub fn take_wake(&self) -> bool {
+        self.woken.load(Relaxed) && self.woken.swap(false, SeqCst)
+    }
+
+    /// The calls that follow are at this time.
+    pub fn set_now(&self, seconds: f64) {
+        self.now.store(seconds.to_bits(), Relaxed);
     }
 
     pub fn is_woken(&self) -> bool {
@@ -177,12 +198,29 @@ impl Control {
         self.was_stopped.load(SeqCst)
     }
 
+    /// The call under way is soon interrupted.
+    pub fn request_stop(&self) {
+        self.was_stopped.store(true, SeqCst);
+        self.watch.request_stop();
+    }
+
+    /// If its team was stopped, the calls that follow are part of ending well: only a further stop halts them.
+    pub fn go_on_after(&self, team: &Control) {
+        if team.was_stopped() {
+            self.was_stopped.store(true, SeqCst);
+            self.watch.allow_finalizing(false);
+        }
+    }
+
     pub fn stop_after_step(&self) {
         self.stopping.store(true, Release);
         self.ring();
     }
 
     fn ring(&self) {
+        if let Some(bell) = &self.bell {
+            return bell();
+        }
         drop(lock(&self.bed));
         self.alarm.notify_all();
     }
@@ -254,5 +292,9 @@ impl host::Agent for Control {
 
     fn is_replaying(&self) -> bool {
         self.is_offline.load(Relaxed)
+    }
+
+    fn identity(&self) -> (Value, usize) {
+        self.identity.get().cloned().unwrap_or_else(|| (Value::symbol(host::LONE_NAME), 0))
     }
 }

@@ -4,6 +4,8 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 use std::{io, thread};
 
+use jazzyk_syntax::{Diagnostic, Place};
+
 use crate::control::{Chore, Control, lock};
 use crate::load::{Stamp, Stamps, load_again, stamp};
 use crate::{Console, Input, Loaded, Registry};
@@ -51,7 +53,7 @@ impl Edits {
     }
 
     /// `None` once errors have gone to the console.
-    pub(crate) fn load(&self, running: &Arc<Loaded>, console: &Arc<dyn Console>) -> Option<Loaded> {
+    pub(crate) fn load(&self, running: &Arc<Loaded>, console: &Arc<dyn Console>) -> Option<Arc<Loaded>> {
         let mut stamps = lock(&self.stamps).clone();
         // A broken edit may not get as far as the file that will mend it, so none is dropped.
         stamps.iter_mut().for_each(|(path, known)| *known = stamp(path));
@@ -59,6 +61,13 @@ impl Edits {
             load_again(&self.input, &running.options, &self.registry, console, Some(running));
         stamps.extend(read);
         *lock(&self.stamps) = stamps;
-        loaded
+        let (loaded, mut has_rules) = (loaded?, false);
+        loaded.program.each_deed(|_| has_rules = true);
+        // As an editor may leave the file for a moment, and it would hang up on every body.
+        if !has_rules && loaded.program.modules.is_empty() {
+            console.report(&loaded.source, &Diagnostic::error(Place::Nowhere, "the program is empty"));
+            return None;
+        }
+        Some(Arc::new(loaded))
     }
 }

@@ -1,4 +1,4 @@
-//! Loads programs and modules, and runs an agent from `initialize` to `finalize`.
+//! Loads programs and modules, and runs an agent or a team from `initialize` to `finalize`.
 //!
 //! To run agents inside your own program, use [`embed`]. All else here serves the `jazzyk` command, and
 //! may change in any release.
@@ -25,9 +25,10 @@ pub use {
     limits::Limits,
     load::{Amend, Input, LibraryError, LoadOptions, Loaded, Registry, expand, export, load},
     run::{
-        Agent, Aids, Ending, Fault, Keyframe, Machine, Mind, Rate, RunOptions, Stepped, Tape, Tracing,
-        describe,
+        Agent, Aids, Cast, Ending, Fault, Followed, Following, Keyframe, Machine, Mind, Rate, RunOptions,
+        Seat, Stepped, Tape, Team, TeamAids, TeamMind, TeamOptions, TeamReplay, Tracing, describe,
+        read_roster,
     },
-    tape::{Recorder, Recording, Wrapping},
+    tape::{Recorder, Recording, TeamRecording, Wrapping},
     watchdog::has_abandoned_a_call,
 };

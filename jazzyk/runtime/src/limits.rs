@@ -9,6 +9,8 @@ pub struct Limits {
     pub call_time: Duration,
     /// Of one query.
     pub answers: usize,
+    /// Of one team.
+    pub agents: usize,
 }
 
 impl Default for Limits {
@@ -17,6 +19,7 @@ impl Default for Limits {
             syntax: jazzyk_syntax::Limits::default(),
             call_time: Duration::from_secs(30),
             answers: 10_000_000,
+            agents: 1_000_000,
         }
     }
 }

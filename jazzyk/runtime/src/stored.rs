@@ -10,6 +10,17 @@ use crate::load::cause;
 
 pub(crate) const PREAMBLE: usize = 12;
 
+const KINDS: [(&[u8; 8], &str); 4] = [
+    (b"JZCHECKP", "one agent's checkpoint"),
+    (b"JZTEAMCP", "a team's checkpoint"),
+    (b"JZRECORD", "one agent's recording"),
+    (b"JZTEAMRC", "a team's recording"),
+];
+
+fn kind_of(signature: &[u8; 8]) -> &'static str {
+    KINDS.iter().find(|(known, _)| *known == signature).map_or("", |(_, kind)| kind)
+}
+
 pub(crate) struct Format {
     pub signature: [u8; 8],
     pub name: &'static str,
@@ -47,7 +58,16 @@ impl Format {
         let (file, mut start) = (File::open(path).map_err(failed)?, Vec::new());
         (&file).take(PREAMBLE as u64).read_to_end(&mut start).map_err(failed)?;
         let (signature, version) = start.split_at(start.len().min(8));
-        if !self.signature.starts_with(signature) {
+        if let Some(other) =
+            KINDS.iter().find(|(known, _)| known[..] == *signature && **known != self.signature)
+        {
+            return Err(Error::new(format!(
+                "`{}` is {}, not {}",
+                path.display(),
+                other.1,
+                kind_of(&self.signature)
+            )));
+        } else if !self.signature.starts_with(signature) {
             return Err(Error::new(format!("`{}` is not a Jazzyk {}", path.display(), self.name)));
         }
         match version.try_into().map(u32::from_le_bytes) {

@@ -135,6 +135,10 @@ impl Watch {
         self.rouse_dog();
     }
 
+    pub fn take_stop_request(&self) -> bool {
+        lock(&self.stop_requested).take().is_some()
+    }
+
     /// Lets a finalizing call start: only a further stop halts it. If `hurried`, it is soon interrupted,
     /// but not abandoned for ignoring that.
     pub fn allow_finalizing(&self, hurried: bool) {
@@ -228,6 +232,11 @@ impl Sighting {
         }
         self.deadline.filter(|(at, _)| now >= *at).map(|(_, why)| why)
     }
+
+    /// Gives up on that call's thread, unless the call has just returned.
+    pub fn abandon(&self, watch: &Watch, why: Interruption) -> Option<Lost> {
+        (watch.beat.load(SeqCst) == self.beat).then(|| watch.abandon(self.beat, why))
+    }
 }
 
 /// Does `work` on a thread with a stack that fits the limits. `nudge` interrupts the module with an index.
@@ -257,8 +266,8 @@ pub(crate) fn supervise<T: Send + 'static>(
             }
             Err(TryRecvError::Empty) => {}
         }
-        if let Some(why) = seen.look(watch, limits, &nudge) {
-            return Err(watch.abandon(seen.beat, why));
+        if let Some(lost) = seen.look(watch, limits, &nudge).and_then(|why| seen.abandon(watch, why)) {
+            return Err(lost);
         }
         watch.nap(TICK);
     }

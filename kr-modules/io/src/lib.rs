@@ -7,7 +7,7 @@ mod stored;
 mod template;
 
 use std::io::IsTerminal;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jazzyk_sdk::pattern::{Form, Matcher, Pattern, Purpose};
 use jazzyk_sdk::{
@@ -45,6 +45,18 @@ enum Operation {
     Line(Pattern),
     Next(Pattern),
     Terminal,
+}
+
+/// Two agents of a team would race for each line.
+fn claim_input(host: &Host) -> Result<()> {
+    static READER: OnceLock<(usize, Value)> = OnceLock::new();
+    match READER.get_or_init(|| (host.number(), host.name().clone())) {
+        (number, name) if *number != host.number() => {
+            Err(Error::new(format!("only one agent of a team can read standard input, and {name} does"))
+                .with_fix("let that one send the lines on by `mail`"))
+        }
+        _ => Ok(()),
+    }
 }
 
 impl Module for Io {
@@ -95,9 +107,11 @@ impl Module for Io {
 
     fn initialize(configuration: &Configuration, call: &mut Call<'_>) -> Result<Io> {
         let is_replaying = call.host().is_replaying();
-        if is_replaying {
+        if is_replaying && configuration.reads_input {
             // An earlier replay in this process may have left some.
             unread(true).replace(&[]);
+        } else if configuration.reads_input {
+            claim_input(call.host())?;
         }
         Ok(Io {
             configuration: *configuration,

@@ -25,7 +25,7 @@ use crate::{Console, Limits};
 pub use archive::Archive;
 use archive::{Outside, Question};
 pub(crate) use archive::{Stamp, Stamps, stamp};
-pub(crate) use files::cause;
+pub(crate) use files::{cause, read as read_file};
 pub use library::LibraryError;
 use preprocessor::Preprocessor;
 pub use registry::Registry;
@@ -259,7 +259,7 @@ pub(crate) fn lost_error(lost: Lost, limits: &Limits) -> Diagnostic {
 }
 
 /// Shows each message once, in source order, and returns whether none was an error.
-fn report(console: &dyn Console, source: &Source, mut diagnostics: Vec<Diagnostic>) -> bool {
+pub(crate) fn report(console: &dyn Console, source: &Source, mut diagnostics: Vec<Diagnostic>) -> bool {
     let is_sound = !diagnostics.iter().any(Diagnostic::is_error);
     diagnostics
         .sort_by_key(|diagnostic| if let Place::Source(span) = diagnostic.place { span.start } else { 0 });

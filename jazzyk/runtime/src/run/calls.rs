@@ -119,7 +119,7 @@ impl Subject<'_> {
 
 impl Kept {
     pub fn new(shared: &Shared, loaded: &Loaded) -> Kept {
-        let mut chance = Random::new(shared.options.seed);
+        let mut chance = Random::new(shared.seed);
         chance.absorb(0);
         let modules = &loaded.program.modules;
         let is_self_contained: Vec<_> =
@@ -313,7 +313,7 @@ impl Services for Servant<'_> {
             self.mailbox.draws += 1;
             return self.mailbox.chance.bits();
         };
-        let mut random = Random::new(self.shared.options.seed);
+        let mut random = Random::new(self.shared.seed);
         random.absorb(self.shared.step.load(Relaxed));
         random.absorb(call.number.into());
         bindings.iter().for_each(|value| random.absorb_value(value));

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use jazzyk_sdk::host::{self, link};
-use jazzyk_sdk::{Host, Random, Stream};
+use jazzyk_sdk::{Host, Random, Stream, Value};
 use jazzyk_syntax::{Diagnostic, Place};
 
 use super::calls::{Calls, Fault, Phase, Subject};
@@ -59,12 +59,17 @@ impl host::Agent for Overheard {
     fn interrupted(&self) -> bool {
         self.control.interrupted()
     }
+
+    fn identity(&self) -> (Value, usize) {
+        host::Agent::identity(&*self.control)
+    }
 }
 
 impl Deck {
     pub fn new(tape: Tape, loaded: &Loaded) -> Result<Deck, Diagnostic> {
         let direction = match tape {
             Tape::Record(recorder) => Direction::Recording(recorder),
+            Tape::Fed(recording, scenes) => Direction::Playing(Player::fed(&recording, &scenes)),
             Tape::Replay(recording) => {
                 Direction::Playing(Player::new(&recording).map_err(|error| unplaced(&error))?)
             }

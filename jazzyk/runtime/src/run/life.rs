@@ -48,7 +48,7 @@ impl Core {
         self.finalize();
         // Last, so that a run that is killed while it finalizes does that again when it is resumed.
         if let Some(Err(error)) =
-            checkpoints.zip(last_mind).map(|(checkpoints, mind)| checkpoints.write(&mind))
+            checkpoints.zip(last_mind).map(|(checkpoints, mind)| checkpoints.write(&mind.to_bytes()))
         {
             self.shared.fail(unplaced(&error));
         }
@@ -108,8 +108,14 @@ impl Core {
         shared.control.is_muted.store(mind.is_some(), Relaxed);
         let (host, subject, mut made) =
             (calls.host_of(index), Subject::Module(index, Phase::Initialize), None);
+        let commons =
+            shared.commons.iter().flat_map(|all| all.iter()).find(|(name, _)| *name == module.type_name);
         let mut make = |services: &mut dyn Services| {
-            module.configuration.initialize(&host, services).map(|it| made = Some(Arc::new(it)))
+            let instance = match commons {
+                Some((_, commons)) => module.configuration.initialize_in_team(Some(commons), &host, services),
+                None => module.configuration.initialize(&host, services),
+            };
+            instance.map(|it| made = Some(Arc::new(it)))
         };
         let outcome = match calls.kept.taps {
             None => calls
@@ -148,7 +154,7 @@ impl Core {
             }
         };
         let scribe = checkpoints
-            .write(&mind)
+            .write(&mind.to_bytes())
             .and_then(|()| checkpoints.start(Arc::clone(&self.shared.control), on_error));
         scribe.map_err(|error| self.shared.fail(unplaced(&error)))
     }
@@ -167,7 +173,7 @@ impl Core {
                     || pace::next_alarm(&mut self.calls())?.is_some())
             {
                 match self.mind(Bodies::LeftOut) {
-                    Ok(mind) => scribe.hand(mind),
+                    Ok(mind) => scribe.hand(mind.to_bytes()),
                     Err(Fault) if shared.options.keep_going => {}
                     Err(fault) => return Err(fault),
                 }

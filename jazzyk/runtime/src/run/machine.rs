@@ -1,16 +1,12 @@
 //! An agent that its host steps on the host's own thread: a game, the debugger, the model checker or a test.
 
-use std::cell::Cell;
 use std::ops::ControlFlow::{Break, Continue};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, Weak};
-use std::{io, thread};
 
-use corosensei::stack::DefaultStack;
 use jazzyk_engine::{Declared, Event, Script, Verdict};
-use jazzyk_sdk::host;
-use jazzyk_sdk::{Value, Waiting};
-use jazzyk_syntax::{Diagnostic, Place, Span};
+use jazzyk_sdk::{Value, host};
+use jazzyk_syntax::{Diagnostic, Span};
 
 use super::calls::Fault;
 use super::mind::Bodies;
@@ -20,7 +16,6 @@ use super::{Core, Ending, Mind, RunOptions, Shared, Tape, unplaced};
 use crate::control::{Chore, lock};
 use crate::load::load_again;
 use crate::tape::{Bookmark, Class};
-use crate::watchdog::{Sighting, TICK};
 use crate::{Console, LoadOptions, Loaded, Registry, Stopper};
 
 /// Its errors go to its console. Whoever starts it must finalize it.
@@ -54,8 +49,7 @@ impl Machine {
 
     /// Initializes the modules. After an error it is good only for `finalize`.
     pub fn start(&mut self, tape: Option<Tape>, resume: Option<&Mind>) -> Result<(), Fault> {
-        let no_thread = |error| Diagnostic::error(Place::Nowhere, format!("cannot start a thread: {error}"));
-        watch(&self.core.shared).map_err(|error| self.core.shared.fail(no_thread(error)))?;
+        self.core.keep_watch()?;
         self.call(|core| core.start(tape, resume, false, false))
     }
 
@@ -87,17 +81,8 @@ impl Machine {
 
     /// Whether a body holds the agent back.
     pub fn is_held(&mut self) -> Result<bool, Fault> {
-        self.call(|core| {
-            core.shared.control.look_afresh();
-            let mut calls = core.calls();
-            for (index, module) in calls.program.modules.iter().enumerate() {
-                if module.configuration.module().is_body && pace::waiting(&mut calls, index)? == Waiting::Hold
-                {
-                    return Ok(true);
-                }
-            }
-            Ok(false)
-        })
+        let Machine { core, pace, .. } = self;
+        core.on_own_stack(|core| pace.is_held(&mut core.calls()))
     }
 
     /// The earliest time at which a module's answers change by themselves.
@@ -110,7 +95,7 @@ impl Machine {
     pub fn wait(&mut self) -> Result<Option<bool>, Fault> {
         let Machine { core, pace, .. } = self;
         let may_rest = core.may_rest;
-        let waited = on_own_stack(core, |core| pace.wait(&mut core.calls(), may_rest))?;
+        let waited = core.on_own_stack(|core| pace.wait(&mut core.calls(), may_rest))?;
         core.shared.control.take(Chore::Pause);
         Ok((waited != Waited::Called).then_some(waited == Waited::LongEnough))
     }
@@ -296,48 +281,6 @@ impl Machine {
 
     #[inline]
     fn call<T>(&mut self, work: impl FnOnce(&mut Core) -> Result<T, Fault>) -> Result<T, Fault> {
-        on_own_stack(&mut self.core, work)
+        self.core.on_own_stack(work)
     }
-}
-
-/// Modules are promised more stack than a host's thread may have.
-#[inline]
-fn on_own_stack<T>(core: &mut Core, work: impl FnOnce(&mut Core) -> Result<T, Fault>) -> Result<T, Fault> {
-    thread_local!(static SPARE: Cell<Option<(usize, DefaultStack)>> = const { Cell::new(None) });
-    let bytes = core.shared.limits.stack_bytes();
-    let spare = SPARE.try_with(Cell::take).ok().flatten().filter(|(size, _)| *size >= bytes);
-    let stack = spare.map_or_else(|| DefaultStack::new(bytes).map(|stack| (bytes, stack)), Ok);
-    let refuse =
-        |error| core.shared.fail(Diagnostic::error(Place::Nowhere, format!("cannot make a stack: {error}")));
-    let mut stack = stack.map_err(refuse)?;
-    let outcome = corosensei::on_stack(&mut stack.1, || work(core));
-    // While its thread ends, there is nowhere to keep it.
-    let _ = SPARE.try_with(|spare| spare.set(Some(stack)));
-    outcome
-}
-
-/// One thread keeps the call limit for all machines, for as long as there are any. It can only
-/// interrupt: the thread that is stuck is the host's.
-fn watch(agent: &Arc<Shared>) -> io::Result<()> {
-    static WATCHED: Mutex<Vec<(Weak<Shared>, Sighting)>> = Mutex::new(Vec::new());
-    let patrol = || {
-        loop {
-            thread::sleep(TICK);
-            let mut watched = lock(&WATCHED);
-            watched.retain_mut(|(agent, seen)| {
-                let Some(agent) = agent.upgrade() else { return false };
-                seen.look(&agent.control.watch, &agent.limits, |module| agent.nudge(module));
-                true
-            });
-            if watched.is_empty() {
-                return;
-            }
-        }
-    };
-    let mut watched = lock(&WATCHED);
-    if watched.is_empty() {
-        thread::Builder::new().name("jazzyk watchdog".to_owned()).spawn(patrol)?;
-    }
-    watched.push((Arc::downgrade(agent), Sighting::new()));
-    Ok(())
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jazzyk_engine::{Declared, Picking};
 use jazzyk_sdk::Random;
 use jazzyk_sdk::bytes::{Reader, Writer, damaged};
-use jazzyk_sdk::host::Event;
+use jazzyk_sdk::host::{Event, Instance};
 use jazzyk_syntax::{Diagnostic, Place};
 
 use super::calls::{Fault, Phase, Subject};
@@ -45,7 +45,14 @@ pub(super) enum Bodies {
     Included,
 }
 
+/// Ends the type's name in the state of a commons that an agent has to itself.
+const OF_COMMONS: &str = " commons";
+
 impl State {
+    fn is_commons_of(&self, module: &Declared) -> bool {
+        self.name == module.name && self.type_name.strip_suffix(OF_COMMONS) == Some(&module.type_name)
+    }
+
     fn is_of(&self, module: &Declared) -> bool {
         self.name == module.name && self.type_name == module.type_name
     }
@@ -110,6 +117,10 @@ impl Core {
             && (bodies == Bodies::Included || !module.is_body)
     }
 
+    fn owns_commons(&self, index: usize) -> bool {
+        self.kept.instances[index].as_ref().is_some_and(|instance| instance.owns_commons())
+    }
+
     pub(super) fn warn_of_forgetful_modules(&self) {
         for module in &self.loaded.program.modules {
             let about = module.configuration.module();
@@ -160,6 +171,14 @@ impl Core {
                     now,
                 });
             }
+            if self.owns_commons(index) {
+                self.kept.mailbox.input.clear();
+                self.calls()
+                    .make_untapped(Subject::Module(index, Phase::Aside), Instance::snapshot_commons)?;
+                let (type_name, now) =
+                    (module.type_name.clone() + OF_COMMONS, self.kept.mailbox.input.clone());
+                states.push(State { name: module.name.clone(), type_name, start: None, now });
+            }
         }
         let (shared, mut stepper) = (&self.shared, Writer::default());
         self.stepper.save(&loaded.program, &mut stepper);
@@ -180,6 +199,14 @@ impl Core {
     /// Goes on from a checkpoint.
     pub(super) fn resume(&mut self, mind: &Mind) -> Result<(), Fault> {
         self.take_mind(mind, |core, index| core.is_saved(index, Bodies::LeftOut))?;
+        for (index, module) in Arc::clone(&self.loaded).program.modules.iter().enumerate() {
+            let saved = mind.states.iter().find(|state| state.is_commons_of(module));
+            if let Some(state) = saved.filter(|_| self.owns_commons(index)) {
+                self.calls().make_untapped(Subject::Module(index, Phase::Aside), |instance, services| {
+                    instance.restore_commons(&state.now, services)
+                })?;
+            }
+        }
         if mind.has_failed {
             self.shared.has_failed.store(true, Relaxed);
             let message = "this run kept going after an error before its checkpoint, so its status will be 1";
@@ -221,8 +248,12 @@ impl Core {
                 self.restore(index, &state.now)?;
             }
         }
-        self.kept.orphans =
-            mind.states.iter().filter(|state| !modules.iter().any(|it| state.is_of(it))).cloned().collect();
+        self.kept.orphans = mind
+            .states
+            .iter()
+            .filter(|state| !modules.iter().any(|it| state.is_of(it) || state.is_commons_of(it)))
+            .cloned()
+            .collect();
         let restored = self.stepper.restore(&loaded.program, &mut Reader::new(&mind.stepper));
         restored.map_err(|error| self.shared.fail(unplaced(&error)))?;
         self.kept.mailbox.chance = Random::new(mind.chance);

@@ -2,6 +2,7 @@
 
 mod calls;
 mod deck;
+mod guest;
 mod life;
 mod machine;
 mod mind;
@@ -10,6 +11,7 @@ mod profile;
 mod steps;
 mod succession;
 mod taps;
+mod team;
 mod trace;
 mod trace_json;
 
@@ -21,8 +23,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jazzyk_engine::{Picking, Stepper};
-use jazzyk_sdk::Error;
-use jazzyk_sdk::host::Instance;
+use jazzyk_sdk::host::{Instance, OpenCommons};
+use jazzyk_sdk::{Error, Random, Value};
 use jazzyk_syntax::{Diagnostic, Place};
 
 use crate::control::{Control, lock};
@@ -33,6 +35,8 @@ pub use calls::Fault;
 use calls::{Calls, Kept};
 pub use machine::{Keyframe, Machine, Stepped};
 pub use mind::Mind;
+pub use team::{Cast, Followed, Following, Team, TeamAids, TeamMind, TeamOptions, TeamReplay, read_roster};
+pub(crate) use team::{NAME_NESTING, is_called, no_such_agent};
 pub use trace::describe;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -63,7 +67,21 @@ pub struct RunOptions {
     pub trace: Option<Tracing>,
     /// Modules are told that the run is a replay, and are not asked for input or what they wait for.
     pub is_offline: bool,
+    /// In a team, whose seed `seed` is.
+    pub seat: Option<Seat>,
 }
+
+/// Who an agent is in its team.
+#[derive(Clone, Debug)]
+pub struct Seat {
+    pub name: Value,
+    /// `None` for the team itself, on whose behalf its commons are called.
+    pub number: Option<usize>,
+    pub restarts: u32,
+}
+
+/// A team's, each with its type's name.
+type Commons = Arc<[(String, Arc<OpenCommons>)]>;
 
 /// What goes along with a run.
 #[derive(Default)]
@@ -78,6 +96,8 @@ pub struct Aids {
 pub enum Tape {
     Record(Recorder),
     Replay(Arc<Recording>),
+    /// A replay that is handed its scenes as it goes, starting with these.
+    Fed(Arc<Recording>, Vec<u8>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -130,7 +150,10 @@ struct Shared {
     loaded: Mutex<Arc<Loaded>>,
     limits: Limits,
     options: RunOptions,
+    /// The agent's own.
+    seed: u64,
     control: Arc<Control>,
+    commons: Option<Commons>,
     /// By index. `None` before `initialize`, and after `finalize` or being abandoned.
     running: Mutex<Vec<Option<Running>>>,
     /// The step under way, counting from 1.
@@ -161,7 +184,7 @@ impl Core {
     /// Of the program and modules that `shared` has now.
     fn new(shared: &Arc<Shared>, worker: Worker) -> Core {
         let (loaded, options) = (shared.loaded(), &shared.options);
-        let stepper = Stepper::new(&loaded.program, options.picking, options.seed, shared.limits.answers);
+        let stepper = Stepper::new(&loaded.program, options.picking, shared.seed, shared.limits.answers);
         Core {
             kept: Kept::new(shared, &loaded),
             shared: Arc::clone(shared),
@@ -217,27 +240,11 @@ impl Agent {
         let nudge = |module| shared.nudge(module);
         let limits = &shared.limits;
         let work = move |worker| work(&mut Core::new(&for_worker, worker));
-        let lost = match supervise(&shared.control, limits, nudge, work) {
-            Ok(ending) => return Some(ending),
-            Err(lost) => lost,
-        };
-        let Lost::Stuck { module, span, why } = lost else {
-            shared.fail(lost_error(lost, limits));
-            return Some(Ending::Failed);
-        };
-        if let Some(running) = lock(&shared.running).get_mut(module) {
-            *running = None;
-        }
-        let name = &shared.loaded().program.modules[module].name;
-        let abandoned =
-            format!("`{name}` did not give up when told to, so it is abandoned without `finalize`");
-        match why {
-            Interruption::TimeLimit => {
-                shared.fail(lost_error(lost, limits).with_note(Place::Nowhere, abandoned));
-            }
-            Interruption::Stop => shared.report(&Diagnostic::warning(span, abandoned)),
-        }
-        None
+        supervise(&shared.control, limits, nudge, work).map(Some).unwrap_or_else(|lost| {
+            let is_final = matches!(lost, Lost::NoThread(_));
+            shared.lose(lost);
+            is_final.then_some(Ending::Failed)
+        })
     }
 }
 
@@ -248,9 +255,27 @@ fn unplaced(error: &Error) -> Diagnostic {
 
 impl Shared {
     fn new(loaded: Arc<Loaded>, options: RunOptions, console: Arc<dyn Console>) -> Arc<Shared> {
-        let control = Control::new(console);
+        Shared::with(loaded, options, Control::new(console), None)
+    }
+
+    fn with(
+        loaded: Arc<Loaded>,
+        options: RunOptions,
+        control: Arc<Control>,
+        commons: Option<Commons>,
+    ) -> Arc<Shared> {
         control.is_offline.store(options.is_offline, Relaxed);
+        // By its name, so that it does not matter who else is in the team, or in this process.
+        let seed = options.seat.as_ref().map_or(options.seed, |seat| {
+            control.identity.get_or_init(|| (seat.name.clone(), seat.number.unwrap_or(0)));
+            let mut random = Random::new(options.seed);
+            random.absorb_value(&seat.name);
+            random.absorb(seat.restarts.into());
+            random.bits()
+        });
         Arc::new(Shared {
+            seed,
+            commons,
             running: Mutex::new(vec![None; loaded.program.modules.len()]),
             limits: loaded.options.limits,
             loaded: Mutex::new(loaded),
@@ -271,21 +296,50 @@ impl Shared {
         }
     }
 
+    /// Says why a thread is lost, and gives up the module that it is stuck in.
+    fn lose(&self, lost: Lost) {
+        let Lost::Stuck { module, span, why } = lost else {
+            self.fail(lost_error(lost, &self.limits));
+            return;
+        };
+        if let Some(running) = lock(&self.running).get_mut(module) {
+            *running = None;
+        }
+        let name = &self.loaded().program.modules[module].name;
+        let abandoned =
+            format!("`{name}` did not give up when told to, so it is abandoned without `finalize`");
+        match why {
+            Interruption::TimeLimit => {
+                _ = self.fail(lost_error(lost, &self.limits).with_note(Place::Nowhere, abandoned))
+            }
+            Interruption::Stop => self.report(&Diagnostic::warning(span, abandoned)),
+        }
+    }
+
     fn report(&self, diagnostic: &Diagnostic) {
-        self.control.console.report(&self.loaded().source, diagnostic);
+        let named = self.whereabouts().map(|agent| diagnostic.clone().with_note(Place::Nowhere, agent));
+        self.control.console.report(&self.loaded().source, named.as_ref().unwrap_or(diagnostic));
+    }
+
+    fn whereabouts(&self) -> Option<String> {
+        let seat = self.options.seat.as_ref().filter(|seat| seat.number.is_some())?;
+        Some(format!("in the agent {}", seat.name))
     }
 
     /// Reports an error in the run, with what it takes to repeat it.
     fn fail(&self, error: Diagnostic) -> Fault {
         self.has_failed.store(true, Relaxed);
         self.trace(&trace::Line::Error(&error));
+        let is_team = self.options.seat.as_ref().is_some_and(|seat| seat.number.is_none());
         let when = match self.step.load(Relaxed) {
+            0 if is_team => "for the whole team".to_owned(),
             0 => "before the first step".to_owned(),
+            round if is_team => format!("at round {round}"),
             step => format!("at step {step}"),
         };
-        self.report(
-            &error.with_note(Place::Nowhere, format!("{when} of the run with --seed {}", self.options.seed)),
-        );
+        let who = self.whereabouts().map(|agent| agent + ", ").unwrap_or_default();
+        let note = format!("{who}{when} of the run with --seed {}", self.options.seed);
+        self.control.console.report(&self.loaded().source, &error.with_note(Place::Nowhere, note));
         Fault
     }
 }

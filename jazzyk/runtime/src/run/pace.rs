@@ -9,8 +9,9 @@ use jazzyk_sdk::host::Agent;
 use super::calls::{Calls, Fault, Phase, Subject};
 use super::trace::Line;
 use super::{Rate, RunOptions};
+use crate::control::Control;
 
-const BODY_PERIOD: Duration = Duration::from_millis(20);
+pub(super) const BODY_PERIOD: Duration = Duration::from_millis(20);
 
 pub(super) struct Pace {
     rate: Rate,
@@ -32,10 +33,26 @@ pub(super) enum Waited {
     Called,
 }
 
+/// How a member of a team waits, with no thread of its own to put to sleep.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Nap {
+    /// By the agent's clock.
+    pub until: Option<f64>,
+    pub heeds_wakes: bool,
+    /// Something outside the team may wake it.
+    pub is_open: bool,
+}
+
+impl Nap {
+    pub const DEAF: Nap = Nap { until: None, heeds_wakes: false, is_open: false };
+}
+
 /// What all modules together are waiting for.
 struct Prospect {
+    /// One has a body or awaits input, other than from a world in the team.
+    is_open: bool,
     can_wake: bool,
-    earliest: Option<Instant>,
+    earliest: Option<f64>,
 }
 
 impl Pace {
@@ -58,17 +75,17 @@ impl Pace {
         }
         let (control, may_rest) = (&calls.shared.control, may_rest && !self.is_offline);
         if may_rest {
-            let Prospect { can_wake, earliest } = prospect(calls)?;
+            let Prospect { can_wake, earliest, .. } = prospect(calls)?;
             if !can_wake && self.bodies.is_empty() && !self.is_patient && !control.is_woken() {
                 return Ok(Waited::ForEver);
             }
             calls.shared.trace(&Line::Rest);
-            control.sleep(earliest, true);
+            control.sleep(earliest.and_then(|time| control.instant(time)), true);
         }
         match (self.rate, self.due) {
             (Rate::Natural, Some(due)) if !may_rest => {
-                control
-                    .sleep(Some(prospect(calls)?.earliest.map_or(due, |earliest| earliest.min(due))), true);
+                let earliest = prospect(calls)?.earliest.and_then(|time| control.instant(time));
+                control.sleep(Some(earliest.map_or(due, |earliest| earliest.min(due))), true);
             }
             (Rate::Every(_), Some(due)) => control.sleep(Some(due), false),
             _ => {}
@@ -81,19 +98,51 @@ impl Pace {
             control.wake();
             return Ok(Waited::Called);
         }
-        self.due = match self.rate {
-            Rate::Max => None,
-            Rate::Natural => Some(self.next_due(BODY_PERIOD)),
-            Rate::Every(period) => Some(self.next_due(period)),
-        };
+        self.begin_step();
         Ok(Waited::LongEnough)
     }
 
-    /// A step that starts a little late does not delay the next, and one that is early or far too late
-    /// starts the beat anew.
-    fn next_due(&self, period: Duration) -> Instant {
-        let now = Instant::now();
-        self.due.filter(|&due| due <= now && now < due + period / 2).unwrap_or(now) + period
+    #[inline]
+    pub fn begin_step(&mut self) {
+        self.due = match self.rate {
+            Rate::Max => None,
+            Rate::Natural => Some(next_due(self.due, BODY_PERIOD)),
+            Rate::Every(period) => Some(next_due(self.due, period)),
+        };
+    }
+
+    /// For a member of a team, after a step. `None` if it goes on at once.
+    #[inline]
+    pub fn nap(&self, calls: &mut Calls<'_>, may_rest: bool) -> Result<Option<Nap>, Fault> {
+        let due = self.due.filter(|_| self.rate == Rate::Natural && !may_rest);
+        if !may_rest && due.is_none() {
+            return Ok(None);
+        }
+        let (Prospect { is_open, earliest, .. }, shared) = (prospect(calls)?, calls.shared);
+        if may_rest && shared.options.trace.is_some() {
+            shared.trace(&Line::Rest);
+        }
+        let until = earliest.into_iter().chain(due.map(|due| time_of(&shared.control, due))).reduce(f64::min);
+        Ok(Some(Nap { until, heeds_wakes: true, is_open }))
+    }
+
+    /// For a member of a team, before a step: the rest of a fixed period.
+    #[inline]
+    pub fn nap_until_due(&self, control: &Control) -> Option<Nap> {
+        let due = self.due.filter(|due| self.rate != Rate::Natural && *due > Instant::now())?;
+        Some(Nap { until: Some(time_of(control, due)), ..Nap::DEAF })
+    }
+
+    /// Whether a body holds the agent back.
+    #[inline]
+    pub fn is_held(&self, calls: &mut Calls<'_>) -> Result<bool, Fault> {
+        calls.shared.control.look_afresh();
+        for &body in &self.bodies {
+            if waiting(calls, body)? == Waiting::Hold {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Returns `false` for a chore.
@@ -113,7 +162,18 @@ impl Pace {
     }
 }
 
-pub(super) fn waiting(calls: &mut Calls<'_>, module: usize) -> Result<Waiting, Fault> {
+/// A step that starts a little late does not delay the next, and one that is early or far too late starts the
+/// beat anew.
+pub(super) fn next_due(due: Option<Instant>, period: Duration) -> Instant {
+    let now = Instant::now();
+    due.filter(|&due| due <= now && now < due + period / 2).unwrap_or(now) + period
+}
+
+fn time_of(control: &Control, instant: Instant) -> f64 {
+    control.clock() + instant.saturating_duration_since(Instant::now()).as_secs_f64()
+}
+
+fn waiting(calls: &mut Calls<'_>, module: usize) -> Result<Waiting, Fault> {
     if calls.shared.options.is_offline { Ok(Waiting::Nothing) } else { ask_waiting(calls, module) }
 }
 
@@ -126,12 +186,15 @@ pub(super) fn ask_waiting(calls: &mut Calls<'_>, module: usize) -> Result<Waitin
 }
 
 fn prospect(calls: &mut Calls<'_>) -> Result<Prospect, Fault> {
-    let mut prospect = Prospect { can_wake: false, earliest: None };
+    let mut prospect = Prospect { is_open: false, can_wake: false, earliest: None };
     for module in 0..calls.kept.instances.len() {
         let waiting = waiting(calls, module)?;
         prospect.can_wake |= waiting != Waiting::Nothing;
+        let about = calls.program.modules[module].configuration.module();
+        prospect.is_open |=
+            (about.is_body || matches!(waiting, Waiting::Input | Waiting::Hold)) && !about.needs_rounds();
         if let Waiting::Time(time) = waiting {
-            prospect.earliest = prospect.earliest.into_iter().chain(calls.shared.control.instant(time)).min();
+            prospect.earliest = Some(prospect.earliest.map_or(time, |other| other.min(time)));
         }
     }
     Ok(prospect)

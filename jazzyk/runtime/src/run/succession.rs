@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jazzyk_engine::Declared;
 use jazzyk_sdk::Stream;
-use jazzyk_syntax::{Diagnostic, Place};
+use jazzyk_syntax::Diagnostic;
 
 use super::calls::Fault;
 use super::mind::Bodies;
@@ -35,16 +35,7 @@ impl Core {
     /// Whatever is wrong with the edit, the run goes on.
     pub(super) fn take_edit(&mut self, edits: &Edits) {
         let (shared, old) = (Arc::clone(&self.shared), Arc::clone(&self.loaded));
-        let next = edits.load(&old, &shared.control.console).map(Arc::new).filter(|next| {
-            let mut has_rules = false;
-            next.program.each_deed(|_| has_rules = true);
-            // As an editor may leave the file for a moment, and it would hang up on every body.
-            let is_blank = !has_rules && next.program.modules.is_empty();
-            if is_blank {
-                shared.report(&Diagnostic::error(Place::Nowhere, "the program is empty"));
-            }
-            !is_blank
-        });
+        let next = edits.load(&old, &shared.control.console);
         let outcome = next.ok_or(Fault).and_then(|next| self.hand_over(next));
         let step = shared.step.load(Relaxed);
         let news = match outcome {
@@ -58,7 +49,7 @@ impl Core {
         shared.control.relay(Stream::Error, &news);
     }
 
-    fn warn_of_idle_edits(&self, old: &Loaded) {
+    pub(super) fn warn_of_idle_edits(&self, old: &Loaded) {
         let opening = |module: &Declared, loaded: &Loaded| -> Vec<_> {
             module.on_initialize.iter().map(|call| loaded.source.excerpt(call.formula, usize::MAX)).collect()
         };

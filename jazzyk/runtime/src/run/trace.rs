@@ -31,10 +31,14 @@ impl Shared {
     pub(super) fn trace(&self, line: &Line<'_>) {
         let Some(format) = self.options.trace else { return };
         let (loaded, step) = (self.loaded(), self.step.load(Relaxed));
+        let agent = self.options.seat.as_ref().map(|seat| &seat.name);
         let text = match (format, line) {
-            (Tracing::JsonLines, _) => trace_json::line(line, &loaded, self.options.seed, step),
+            (Tracing::JsonLines, _) => trace_json::line(line, &loaded, self.options.seed, step, agent),
             (Tracing::Text, Line::Error(_)) => return,
-            (Tracing::Text, _) => text(line, &loaded, self.options.seed, step),
+            (Tracing::Text, _) => {
+                let text = text(line, &loaded, self.options.seed, step);
+                agent.map(|name| format!("{name}: {text}")).unwrap_or(text)
+            }
         };
         let _printing = self.control.watch.printing();
         self.control.check_written(self.control.console.trace(&text));

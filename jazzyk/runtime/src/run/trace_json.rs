@@ -10,7 +10,7 @@ use crate::Loaded;
 
 const VERSION: u32 = 1;
 
-pub(super) fn line(line: &Line<'_>, loaded: &Loaded, seed: u64, step: u64) -> String {
+pub(super) fn line(line: &Line<'_>, loaded: &Loaded, seed: u64, step: u64, agent: Option<&Value>) -> String {
     let source = &*loaded.source;
     let call = |call: &Call, bindings: &[Value]| {
         let mut fields = placed(source, call.span);
@@ -58,6 +58,9 @@ pub(super) fn line(line: &Line<'_>, loaded: &Loaded, seed: u64, step: u64) -> St
     };
     fields["event"] = json!(event);
     fields["step"] = json!(step);
+    if let Some(name) = agent {
+        fields["agent"] = json!(name.to_string());
+    }
     fields.to_string()
 }
 

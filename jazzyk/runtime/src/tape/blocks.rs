@@ -8,8 +8,10 @@ use std::thread;
 use std::time::Duration;
 
 use crc32fast::hash;
+use jazzyk_sdk::bytes::Reader;
 
 use crate::control::lock;
+use crate::load::cause;
 use crate::stored::{Format, PREAMBLE};
 
 pub(super) const RECORDING: Format = Format { signature: *b"JZRECORD", name: "recording", version: 1 };
@@ -58,8 +60,8 @@ impl State {
 }
 
 impl Spool {
-    pub fn new(mut file: File) -> io::Result<Spool> {
-        file.write_all(&RECORDING.preamble())?;
+    pub fn new(mut file: File, format: &Format) -> io::Result<Spool> {
+        file.write_all(&format.preamble())?;
         let state = State { file, block: vec![0; FRAME], error: None, is_closed: false };
         let spooled = Arc::new(Spooled { state: Mutex::new(state), has_work: Condvar::new() });
         let own = Arc::clone(&spooled);
@@ -107,9 +109,14 @@ pub(crate) struct Bookmark {
     within: usize,
 }
 
+fn damaged() -> io::Error {
+    io::Error::other("it is damaged")
+}
+
 /// Reads a file that may still be growing.
 pub(super) struct Blocks {
-    file: Arc<File>,
+    /// Without one it has only what it is fed.
+    file: Option<Arc<File>>,
     /// Where the block in `content` starts, and where the next does.
     start: u64,
     end: u64,
@@ -119,11 +126,41 @@ pub(super) struct Blocks {
 
 impl Blocks {
     pub fn new(file: Arc<File>) -> Blocks {
-        Blocks { file, start: PREAMBLE as u64, end: PREAMBLE as u64, content: Vec::new(), read: 0 }
+        Blocks { file: Some(file), ..Blocks::fed() }
+    }
+
+    pub fn fed() -> Blocks {
+        Blocks { file: None, start: PREAMBLE as u64, end: PREAMBLE as u64, content: Vec::new(), read: 0 }
+    }
+
+    /// A file's first block, and the place after it. `Err` is the cause, ready to show.
+    pub fn first(file: &Arc<File>) -> Result<(Vec<u8>, Bookmark), String> {
+        let mut blocks = Blocks::new(Arc::clone(file));
+        let header = blocks.rest().map_err(|error| cause(&error))?.to_vec();
+        if header.is_empty() {
+            return Err("it is cut off before the end of its program".to_owned());
+        }
+        blocks.skip(header.len());
+        Ok((header, blocks.bookmark()))
+    }
+
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.content.drain(..std::mem::take(&mut self.read));
+        self.content.extend_from_slice(bytes);
+    }
+
+    /// The bytes that stand next after their length, and how many to [skip](Blocks::skip) to get past them.
+    pub fn next_piece(&mut self) -> io::Result<Option<(&[u8], usize)>> {
+        let rest = self.rest()?;
+        if rest.is_empty() {
+            return Ok(None);
+        }
+        let bytes = Reader::new(rest).block().map_err(|_| damaged())?;
+        Ok(Some((bytes, bytes.as_ptr_range().end.addr() - rest.as_ptr().addr())))
     }
 
     /// The unread bytes of a block. Empty at the end of the file, or where it was cut.
-    pub fn rest(&mut self) -> io::Result<&[u8]> {
+    fn rest(&mut self) -> io::Result<&[u8]> {
         if self.read == self.content.len() {
             self.load(self.end)?;
         }
@@ -145,12 +182,12 @@ impl Blocks {
     }
 
     fn load(&mut self, start: u64) -> io::Result<()> {
-        let damaged = || io::Error::other("it is damaged");
         (self.start, self.end, self.read) = (start, start, 0);
         self.content.clear();
-        let Some(left) = self.file.metadata()?.len().checked_sub(start + FRAME as u64) else { return Ok(()) };
+        let Some(file) = &self.file else { return Ok(()) };
+        let Some(left) = file.metadata()?.len().checked_sub(start + FRAME as u64) else { return Ok(()) };
         let mut frame = [[0; 4]; 3];
-        self.file.read_exact_at(frame.as_flattened_mut(), start)?;
+        file.read_exact_at(frame.as_flattened_mut(), start)?;
         let [size, size_sum, content_sum] = frame.map(u32::from_le_bytes);
         if hash(&frame[0]) != size_sum {
             return Err(damaged());
@@ -158,7 +195,7 @@ impl Blocks {
         if u64::from(size) <= left {
             let mut content = std::mem::take(&mut self.content);
             content.resize(size as usize, 0);
-            self.file.read_exact_at(&mut content, start + FRAME as u64)?;
+            file.read_exact_at(&mut content, start + FRAME as u64)?;
             if hash(&content) != content_sum {
                 return Err(damaged());
             }

@@ -12,7 +12,7 @@ use jazzyk_sdk::bytes::{Reader, Writer, damaged};
 
 use super::Class;
 use super::blocks::{Blocks, Bookmark, RECORDING};
-use crate::load::{Archive, cause};
+use crate::load::Archive;
 use crate::{Input, Limits, LoadOptions, Loaded, Mind, RunOptions};
 
 /// What a recording says beside the program and its options.
@@ -37,9 +37,9 @@ pub struct Recording {
     pub(super) first_scene: Bookmark,
 }
 
-pub(super) fn write(loaded: &Loaded, options: &RunOptions, wrapping: &Wrapping) -> Vec<u8> {
+pub(crate) fn write(loaded: &Loaded, options: &RunOptions, wrapping: &Wrapping) -> Vec<u8> {
     let mut writer = Writer::default();
-    let LoadOptions { definitions, overrides, limits, .. } = &loaded.options;
+    let LoadOptions { definitions, overrides, limits, library, .. } = &loaded.options;
     writer.text(env!("CARGO_PKG_VERSION")).text(&wrapping.note);
     writer
         .unsigned(options.seed)
@@ -67,6 +67,10 @@ pub(super) fn write(loaded: &Loaded, options: &RunOptions, wrapping: &Wrapping) 
     }
     loaded.archive.write(&mut writer);
     writer.block(&wrapping.resumed.as_ref().map(Mind::to_bytes).unwrap_or_default());
+    writer.block(library.as_ref().map_or(&[], |path| path.as_os_str().as_bytes()));
+    for Override { directory, is_general, .. } in overrides {
+        writer.block(directory.as_os_str().as_bytes()).byte((*is_general).into());
+    }
     writer.finish()
 }
 
@@ -79,7 +83,7 @@ fn limits(reader: &mut Reader<'_>) -> Result<Limits> {
     let (source_bytes, nesting, answers) = (size(4095 << 20)?, size(100_000)?, size(u64::MAX)?);
     let mut time = || std::time::Duration::try_from_secs_f64(reader.float()?.min(1e9)).map_err(|_| damaged());
     let syntax = jazzyk_syntax::Limits { source_bytes, nesting, macro_time: time()? };
-    Ok(Limits { syntax, call_time: time()?, answers })
+    Ok(Limits { syntax, call_time: time()?, answers, ..Limits::default() })
 }
 
 impl Recording {
@@ -94,17 +98,12 @@ impl Recording {
     /// `path` stands in messages.
     pub(super) fn in_file(path: &Path, file: File) -> Result<Recording> {
         let file = Arc::new(file);
-        let mut blocks = Blocks::new(Arc::clone(&file));
-        let header = blocks.rest().map_err(|error| RECORDING.unreadable(path, &cause(&error)))?.to_vec();
-        if header.is_empty() {
-            return Err(RECORDING.unreadable(path, "it is cut off before the end of its program"));
-        }
-        blocks.skip(header.len());
-        Recording::read(path, file, blocks.bookmark(), &mut Reader::new(&header))
+        let (header, first_scene) = Blocks::first(&file).map_err(|why| RECORDING.unreadable(path, &why))?;
+        Recording::read(path, file, first_scene, &mut Reader::new(&header))
             .map_err(|_| RECORDING.unreadable(path, "it is damaged"))
     }
 
-    fn read(
+    pub(super) fn read(
         path: &Path,
         file: Arc<File>,
         first_scene: Bookmark,
@@ -119,7 +118,7 @@ impl Recording {
             ..RunOptions::default()
         };
         let text = |reader: &mut Reader<'_>| reader.text().map(str::to_owned);
-        let load_options = LoadOptions {
+        let mut load_options = LoadOptions {
             limits: limits(reader)?,
             definitions: list(reader, |it| Ok((text(it)?, text(it)?)))?,
             overrides: list(reader, |it| Ok(Override::flag(it.text()?, it.text()?, it.text()?)))?,
@@ -133,6 +132,15 @@ impl Recording {
         let input = Input::Archived(Archive::read(reader)?);
         let resumed =
             Some(reader.block()?).filter(|mind| !mind.is_empty()).map(Mind::from_bytes).transpose()?;
+        // A header may end here.
+        if !reader.is_empty() {
+            let path =
+                |reader: &mut Reader<'_>| reader.block().map(|bytes| PathBuf::from(OsStr::from_bytes(bytes)));
+            load_options.library = Some(path(reader)?).filter(|library| !library.as_os_str().is_empty());
+            for set in &mut load_options.overrides {
+                (set.directory, set.is_general) = (path(reader)?, reader.byte()? != 0);
+            }
+        }
         let wrapping = Wrapping { libraries, note, resumed };
         Ok(Recording {
             path: path.to_owned(),

@@ -5,6 +5,7 @@ mod header;
 mod player;
 mod recorder;
 mod scene;
+mod team;
 
 use jazzyk_engine::{Call, Program};
 use jazzyk_sdk::host::Description;
@@ -12,10 +13,13 @@ use jazzyk_sdk::{Random, Value};
 
 use crate::Loaded;
 pub(crate) use blocks::Bookmark;
+pub(crate) use header::write as header_of;
 pub use header::{Recording, Wrapping};
 pub(crate) use player::{Next, Player};
 pub use recorder::Recorder;
 pub(crate) use scene::{Outcome, Part};
+pub use team::TeamRecording;
+pub(crate) use team::{Act, Entry, Excerpt, TeamRecorder};
 
 /// How a module takes part in a replay. Recordings hold these numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

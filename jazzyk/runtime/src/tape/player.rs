@@ -36,17 +36,29 @@ pub(crate) enum Next {
 
 impl Player {
     pub fn new(recording: &Recording) -> Result<Player> {
+        let mut player =
+            Player { blocks: Blocks::new(Arc::clone(&recording.file)), ..Player::fed(recording, &[]) };
+        player.go_to(recording.first_scene)?;
+        Ok(player)
+    }
+
+    /// It has no scenes but these, and those that it is fed later.
+    pub fn fed(recording: &Recording, scenes: &[u8]) -> Player {
         let mut player = Player {
             path: recording.path.clone(),
-            blocks: Blocks::new(Arc::clone(&recording.file)),
+            blocks: Blocks::fed(),
             nesting: recording.load_options.limits.syntax.nesting,
             classes: recording.classes.clone(),
             scene: Scene::default(),
             pending: Vec::new(),
             is_stopped: false,
         };
-        player.go_to(recording.first_scene)?;
-        Ok(player)
+        player.feed(scenes);
+        player
+    }
+
+    pub fn feed(&mut self, scenes: &[u8]) {
+        self.blocks.feed(scenes);
     }
 
     /// As it was recorded. A module that is new to the recording takes part as well as it can.
@@ -65,15 +77,11 @@ impl Player {
 
     /// The next scene, if there is one and it is `wanted`.
     fn take_if(&mut self, wanted: impl Fn(&Part) -> bool) -> Result<Option<Scene>> {
-        let rest = self.blocks.rest().map_err(|error| RECORDING.unreadable(&self.path, &cause(&error)))?;
-        if rest.is_empty() {
-            return Ok(None);
-        }
-        let read = Reader::new(rest).block().and_then(|bytes| {
-            let size = bytes.as_ptr_range().end.addr() - rest.as_ptr().addr();
-            Ok((Scene::read(&mut Reader::new(bytes), self.nesting)?, size))
-        });
-        let (mut scene, size) = read.map_err(|_| self.unreadable("it is damaged"))?;
+        let next =
+            self.blocks.next_piece().map_err(|error| RECORDING.unreadable(&self.path, &cause(&error)))?;
+        let Some((bytes, size)) = next else { return Ok(None) };
+        let mut scene = Scene::read(&mut Reader::new(bytes), self.nesting)
+            .map_err(|_| self.unreadable("it is damaged"))?;
         if !wanted(&scene.part) {
             return Ok(None);
         }

@@ -148,7 +148,7 @@ fn read_errors(reader: &mut Reader<'_>) -> Result<Vec<Error>> {
     (0..reader.count()?).map(|_| read(reader)).collect()
 }
 
-fn write_ending(ending: &Ending, writer: &mut Writer) {
+pub(super) fn write_ending(ending: &Ending, writer: &mut Writer) {
     match ending {
         Ending::Done | Ending::Cut { .. } => writer.byte(0),
         Ending::Exit(status) => writer.byte(1).byte(*status),
@@ -159,7 +159,7 @@ fn write_ending(ending: &Ending, writer: &mut Writer) {
     };
 }
 
-fn read_ending(reader: &mut Reader<'_>) -> Result<Ending> {
+pub(super) fn read_ending(reader: &mut Reader<'_>) -> Result<Ending> {
     Ok(match reader.byte()? {
         0 => Ending::Done,
         1 => Ending::Exit(reader.byte()?),
