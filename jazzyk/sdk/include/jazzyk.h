@@ -165,7 +165,7 @@ typedef struct jz_services {
     /* 64 random bits from the run's seed. In a query they are the same for the same step, place and
      * bindings; elsewhere they are new each time. Take chance from nowhere else. */
     uint64_t (*chance)(jz_call *call);
-    /* In receive: appends to this step's input. In snapshot and inspect: appends to the result. */
+    /* In receive: appends to this step's input. In snapshot, inspect and draw: appends to the result. */
     void (*deliver)(jz_call *call, const uint8_t *data, size_t size);
     /* In a step: the run ends, with status 0, when this step has. */
     void (*end_run)(jz_call *call, jz_text why);
@@ -334,6 +334,17 @@ typedef struct jz_module {
     /* After all agents are finalized, however the run ends. */
     bool (*close_commons)(jz_call *call, void *commons);
     void (*free_commons)(void *commons);
+
+    /* Optional. Between steps: hands the module's map to `deliver`, as a line of JSON for each shape. Later
+     * shapes cover earlier ones. Changes no state. For example:
+     *     {"shape":"dot","points":[[2,3.5]],"radius":0.3,"kind":"ant"}
+     * The shape is "bounds" (two opposite corners of the whole map), "area" (a filled polygon), "boxes" (filled
+     * rectangles, two opposite corners each), "line" (a path) or "dot" (a circle round each point). Optional
+     * keys: "kind" (shapes of one kind look alike; "wall" and "free" are drawn as such), "name", "says",
+     * "colour" ("#rrggbb"), "radius", "heading" (radians from the x axis towards the y axis), "own" (true for
+     * this agent's body) and, in the bounds, "y_down" (true where y grows downwards). A reader passes over
+     * keys and shapes that it does not know. */
+    bool (*draw)(jz_call *call, void *instance);
 } jz_module;
 
 #if defined(__GNUC__)

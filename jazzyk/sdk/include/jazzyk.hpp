@@ -392,6 +392,8 @@ public:
     }
     // The state for people to read, a line for each fact or variable, in a steady order.
     virtual std::string inspect() const { return ""; }
+    // The module's map, as the lines of JSON that jazzyk.h describes.
+    virtual std::string draw() const { return ""; }
 };
 
 namespace detail {
@@ -545,6 +547,7 @@ template <class M> struct Table {
         if (about.has_snapshots_) table.snapshot = deliver<&Module::snapshot>, table.restore = restore;
         if (about.can_rebase_) table.rebase = rebase;
         table.inspect = deliver<&Module::inspect>;
+        table.draw = deliver<&Module::draw>;
     }
 
     const About about = M::about();

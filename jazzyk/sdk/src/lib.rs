@@ -7,6 +7,7 @@
 pub mod bytes;
 mod call;
 mod commons;
+mod drawing;
 mod error;
 mod export;
 mod formula;
@@ -23,6 +24,7 @@ mod value;
 
 pub use call::{Answers, Call, Candidates, Host, Stream};
 pub use commons::{Commons, Member, Team};
+pub use drawing::{Drawing, Form, Shape};
 pub use error::{Error, Origin, Result};
 pub use export::{Table, table};
 pub use formula::{Formula, Role, Scope, Variable};

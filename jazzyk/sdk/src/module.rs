@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Answers, Call, Candidates, Commons, Error, Formula, Result, Scope, Setting, Settings, Team, Value, raw,
+    Answers, Call, Candidates, Commons, Drawing, Error, Formula, Result, Scope, Setting, Settings, Team, Value, raw,
 };
 
 #[repr(C)]
@@ -229,6 +229,11 @@ pub trait Module: Sized + Send + 'static {
     /// Between steps: the state for people to read, a line for each fact or variable, in a steady order.
     fn inspect(&mut self, _call: &mut Call<'_>) -> Result<String> {
         Ok(String::new())
+    }
+
+    /// Between steps: the module's map, if it has one, for the studio to show. Changes no state.
+    fn draw(&mut self, _drawing: &mut Drawing, _call: &mut Call<'_>) -> Result<()> {
+        Ok(())
     }
 
     /// Asked once, after `initialize`, of a module whose calls cannot poll `Host::interrupted`.

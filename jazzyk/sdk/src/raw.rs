@@ -192,6 +192,7 @@ pub struct Module {
     pub restore_commons: Option<Feed>,
     pub close_commons: Option<Event>,
     pub free_commons: Option<Free>,
+    pub draw: Option<Event>,
 }
 
 // SAFETY: a table points only to data that never changes.

@@ -63,6 +63,9 @@ pub trait TermModule: Clone + Default + Send + 'static {
     fn inspect(&self) -> String {
         String::new()
     }
+
+    /// As [`Module::draw`].
+    fn draw(&self, _drawing: &mut crate::Drawing) {}
 }
 
 /// The [`Module::Handle`] of a [`TermModule`].
@@ -220,5 +223,10 @@ impl<T: TermModule> Module for T {
 
     fn inspect(&mut self, _: &mut Call<'_>) -> Result<String> {
         Ok(TermModule::inspect(self))
+    }
+
+    fn draw(&mut self, drawing: &mut crate::Drawing, _: &mut Call<'_>) -> Result<()> {
+        TermModule::draw(self, drawing);
+        Ok(())
     }
 }

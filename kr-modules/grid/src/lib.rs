@@ -1,5 +1,6 @@
 //! The `grid` module: a map of cells that grows in every direction, with shortest ways and lines of sight.
 
+mod drawing;
 mod arguments;
 mod formula;
 mod geometry;
@@ -18,7 +19,7 @@ mod view;
 use std::sync::Arc;
 
 use jazzyk_sdk::{
-    About, Answers, Call, Error, Formula, Module, Operator, Result, Scope, Setting, SettingKind,
+    Drawing, About, Answers, Call, Error, Formula, Module, Operator, Result, Scope, Setting, SettingKind,
     SettingValue, Settings, Value,
 };
 
@@ -140,7 +141,12 @@ impl Module for Grid {
     }
 
     fn inspect(&mut self, _: &mut Call<'_>) -> Result<String> {
-        Ok(saved::draw(&self.map))
+        Ok(saved::inspect(&self.map))
+    }
+
+    fn draw(&mut self, shapes: &mut Drawing, _: &mut Call<'_>) -> Result<()> {
+        drawing::draw(&self.map, shapes);
+        Ok(())
     }
 }
 

@@ -82,7 +82,7 @@ pub fn rebase(map: &Map, start: &Map, now: &Map) -> Result<Map> {
 }
 
 /// The bounds, a key, and a row of text for each Y, the least first.
-pub fn draw(map: &Map) -> String {
+pub fn inspect(map: &Map) -> String {
     let Some(bounds @ Rectangle { least, most }) = map.bounds() else { return String::new() };
     let mut text = format!("x from {} to {}, y from {} (top) to {}\n", least.x, most.x, least.y, most.y);
     let mut signs = ['?'; KINDS];

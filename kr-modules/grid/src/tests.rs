@@ -9,7 +9,7 @@ use jazzyk_sdk::Random;
 
 use crate::geometry::{CORNERS, Point, Rectangle, SIDES, line, point};
 use crate::map::{KINDS, Kinds, Map, UNKNOWN};
-use crate::saved::{draw, rebase, restore, snapshot};
+use crate::saved::{inspect, rebase, restore, snapshot};
 use crate::search::{BARRED, Clearance, Rules, Target, find};
 
 const LIMIT: u64 = 1 << 20;
@@ -132,7 +132,7 @@ impl Plain<'_> {
     fn check(&self, world: Rectangle, seed: u64) -> bool {
         let found = find(self.map, self.rules, self.start, self.target, || false).unwrap();
         let best = self.dijkstra(world).filter(|&length| length <= self.rules.longest);
-        let context = || format!("seed {seed}: {found:?}, not {best:?}, on\n{}", draw(self.map));
+        let context = || format!("seed {seed}: {found:?}, not {best:?}, on\n{}", inspect(self.map));
         assert_eq!(found.is_some(), best.is_some(), "{}", context());
         let (Some(way), Some(best)) = (&found, best) else { return false };
         let walked: Option<f64> = way.cells.windows(2).map(|pair| self.cost(pair[0], pair[1])).sum();
@@ -270,7 +270,7 @@ fn the_snapshot_format_is_fixed_and_damage_is_refused_or_harmless() {
             let mut damaged = bytes.clone();
             damaged[at] = byte;
             if let Ok(map) = restore(&damaged, LIMIT) {
-                assert_eq!(draw(&restore(&snapshot(&map), LIMIT).unwrap()), draw(&map));
+                assert_eq!(inspect(&restore(&snapshot(&map), LIMIT).unwrap()), inspect(&map));
             }
         }
     }
@@ -290,7 +290,7 @@ fn a_rebase_keeps_the_edit_and_what_the_agent_changed() {
 fn a_drawing_gives_each_kind_its_own_sign() {
     let map = map_of(&[(-1, 0, "wall"), (0, 0, "pole"), (1, 0, "patrol"), (0, 1, "free")]);
     let key = ". free: 1\np patrol: 1\nP pole: 1\n# wall: 1\n? unknown: 2\n";
-    assert_eq!(draw(&map), format!("x from -1 to 1, y from 0 (top) to 1\n{key}#Pp\n?.?\n"));
+    assert_eq!(inspect(&map), format!("x from -1 to 1, y from 0 (top) to 1\n{key}#Pp\n?.?\n"));
 }
 
 #[test]
@@ -301,6 +301,6 @@ fn a_kind_with_no_cells_left_makes_room_for_another() {
     assert!(mark(255, "more").is_err());
     mark(7, "k8").unwrap();
     mark(255, "more").unwrap();
-    assert_eq!(draw(&restore(&snapshot(&map), LIMIT).unwrap()), draw(&map));
+    assert_eq!(inspect(&restore(&snapshot(&map), LIMIT).unwrap()), inspect(&map));
     assert_eq!((map.name(map.get(point(255, 0))), map.kind("k7")), ("more", None));
 }

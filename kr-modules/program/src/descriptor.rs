@@ -20,6 +20,7 @@ pub struct Wants {
     pub cycle: bool,
     pub end_step: bool,
     pub waiting: bool,
+    pub draw: bool,
     /// SIGINT, and a moment to reply, in place of being killed.
     pub interrupt: bool,
     /// Each handle only with its first use.
@@ -134,11 +135,12 @@ impl Descriptor {
                 "cycle" => &mut wants.cycle,
                 "end_step" => &mut wants.end_step,
                 "waiting" => &mut wants.waiting,
+                "draw" => &mut wants.draw,
                 "interrupt" => &mut wants.interrupt,
                 "handles_once" => &mut wants.handles_once,
                 "no_time_or_chance" => &mut wants.no_time_or_chance,
                 _ => {
-                    let known = "survey, receive, cycle, end_step, waiting, interrupt, handles_once or no_time_or_chance";
+                    let known = "survey, receive, cycle, end_step, waiting, draw, interrupt, handles_once or no_time_or_chance";
                     return Err(misshapen(module, "one of its `wants`", known, wanted));
                 }
             } = true;

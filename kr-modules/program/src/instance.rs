@@ -219,4 +219,15 @@ impl<K: Kind> Module for Program<K> {
         };
         reply.all("lines").iter().map(line).collect()
     }
+
+    fn draw(&mut self, drawing: &mut jazzyk_sdk::Drawing, call: &mut Call<'_>) -> Result<()> {
+        if !self.shared.wants.draw {
+            return Ok(());
+        }
+        let reply = self.ask(Request::new("draw"), call)?;
+        reply.all("shapes").iter().try_for_each(|shape| {
+            crate::shapes::add(shape, drawing)
+                .ok_or_else(|| misshapen(self.module(), "one of its `shapes`", crate::shapes::A_SHAPE, shape))
+        })
+    }
 }

@@ -11,6 +11,7 @@ mod launch;
 mod process;
 mod reply;
 mod request;
+mod shapes;
 mod values;
 mod watcher;
 

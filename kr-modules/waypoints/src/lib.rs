@@ -1,5 +1,6 @@
 //! The `waypoints` module: a circle-based waypoint graph, and shortest ways through it.
 
+mod drawing;
 mod formulas;
 mod graph;
 mod saved;
@@ -13,7 +14,7 @@ use std::ops::Range;
 
 use jazzyk_sdk::pattern::{Key, Matcher};
 use jazzyk_sdk::{
-    About, Answers, Call, Error, Formula, Module, Operator, Result, Scope, Setting, SettingKind, Settings,
+    Drawing, About, Answers, Call, Error, Formula, Module, Operator, Result, Scope, Setting, SettingKind, Settings,
     Value,
 };
 
@@ -161,6 +162,11 @@ impl Module for Waypoints {
 
     fn inspect(&mut self, _: &mut Call<'_>) -> Result<String> {
         Ok(saved::inspect(&self.0))
+    }
+
+    fn draw(&mut self, shapes: &mut Drawing, _: &mut Call<'_>) -> Result<()> {
+        drawing::draw(&self.0, shapes);
+        Ok(())
     }
 }
 

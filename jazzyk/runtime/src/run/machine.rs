@@ -197,6 +197,11 @@ impl Machine {
         self.call(|core| Ok(String::from_utf8_lossy(core.fetch(module, host::Event::Inspect)?).into_owned()))
     }
 
+    /// The module's map, as the lines of JSON that `jazzyk.h` describes. Empty if it has none.
+    pub fn draw(&mut self, module: usize) -> Result<String, Fault> {
+        self.call(|core| Ok(String::from_utf8_lossy(core.fetch(module, host::Event::Draw)?).into_owned()))
+    }
+
     /// `None` unless this is a replay in which all modules have snapshots.
     pub fn keyframe(&mut self) -> Result<Option<Keyframe>, Fault> {
         self.call(|core| {

@@ -77,6 +77,7 @@ pub const fn table<M: Module>() -> &'static Table {
             restore_commons: Some(commons::restore),
             close_commons: Some(commons::close),
             free_commons: Some(free::<Held>),
+            draw: Some(draw::<M>),
         })
     }
 }
@@ -355,6 +356,15 @@ unsafe extern "C" fn inspect<M: Module>(call: *mut raw::Call, instance: Object) 
     guarded(call, |mut call| {
         // SAFETY: the instance is ours, and gets one call at a time.
         unsafe { module::<M>(instance) }.inspect(&mut call).map(|text| call.deliver(text.as_bytes()))
+    })
+}
+
+unsafe extern "C" fn draw<M: Module>(call: *mut raw::Call, instance: Object) -> bool {
+    guarded(call, |mut call| {
+        let mut drawing = crate::Drawing::default();
+        // SAFETY: the instance is ours, and gets one call at a time.
+        let drawn = unsafe { module::<M>(instance) }.draw(&mut drawing, &mut call);
+        drawn.map(|()| call.deliver(drawing.as_bytes()))
     })
 }
 

@@ -254,6 +254,8 @@ pub enum Event {
     Snapshot,
     /// The text goes to [`Services::deliver`].
     Inspect,
+    /// The lines of JSON go to [`Services::deliver`].
+    Draw,
     Finalize,
 }
 
@@ -369,6 +371,7 @@ impl Instance {
             Event::EndStep => self.table().end_step,
             Event::Snapshot => self.table().snapshot,
             Event::Inspect => self.table().inspect,
+            Event::Draw => self.table().draw,
             Event::Finalize => self.table().finalize,
         };
         let notify = |services: &mut dyn Services| {

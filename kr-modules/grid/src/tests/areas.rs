@@ -8,7 +8,7 @@ use super::{LIMIT, scattered, somewhere, square};
 use crate::geometry::{Point, Rectangle, line, point};
 use crate::map::{Kinds, Map};
 use crate::margin::Margin;
-use crate::saved::draw;
+use crate::saved::inspect;
 use crate::view::{Watch, sweep};
 
 /// Single walls make the narrowest gaps.
@@ -45,7 +45,7 @@ fn a_sweep_a_watch_and_a_single_line_see_the_same_cells() {
         let mut watch = Watch::new(&map, &solid, centre, range, window);
         for cell in area.cells() {
             let expected = has_plain_sight(&map, &solid, centre, cell);
-            let context = || format!("seed {seed}: {cell:?} from {centre:?} on\n{}", draw(&map));
+            let context = || format!("seed {seed}: {cell:?} from {centre:?} on\n{}", inspect(&map));
             assert_eq!(map.has_sight(centre, cell, &solid), expected, "{}", context());
             assert_eq!(seen.contains(&cell), expected, "{}", context());
             if window.contains(cell) && cell.is_within(range, centre) {
