@@ -25,7 +25,7 @@ test: build
 	cargo test $(CARGO_FLAGS)
 
 test-outside: build $(GYMNASIUM)
-	tests/need ruby libsqlite3-dev valgrind darkplaces-server nexuiz-data python3-enki2 python3-websockets spin
+	tests/need ruby libsqlite3-dev valgrind darkplaces-server nexuiz-data python3-enki2 python3-websockets spin libxml2-utils
 	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e --test living --lib -- --ignored
 
 test-all: test test-outside

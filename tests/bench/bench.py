@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bodies import bodies
+from colonies import colonies
 from game import game
 from loading import RULES, seconds_to_check
 from measure import HERE, REPEATS, Timing, duration, kibibytes, run, seconds_so_far, time_side_by_side
@@ -126,6 +127,7 @@ SECTIONS: dict[str, Callable[[Jazzyk], None]] = {
         bodies,
         recording,
         verifying,
+        colonies,
         game,
     )
 }

@@ -11,6 +11,7 @@ use jazzyk_syntax::closest;
 
 use crate::conformance::Kit;
 use crate::debugging::Debug;
+use crate::evolving::{Evolve, Generate};
 use crate::exporting::Export;
 use crate::gym::Gym;
 use crate::new::New;
@@ -53,6 +54,10 @@ pub enum Command {
     Test(Test),
     /// Explore every pick of an agent, and prove or refute a claim about its states
     Verify(Verify),
+    /// Print a random BioSim controller
+    Generate(Generate),
+    /// Breed BioSim controllers against a fitness formula
+    Evolve(Evolve),
     /// List each module type with its origin, operators and settings, or test one
     Modules(Modules),
     /// Make a small working project: an agent or a module

@@ -10,7 +10,9 @@ use crate::listing::listing;
 use crate::manual;
 use crate::registry::{registry, registry_within};
 use crate::terminal::{Terminal, complain};
-use crate::{conformance, debugging, exporting, gym, new, running, signals, teams, testing, verifying};
+use crate::{
+    conformance, debugging, evolving, exporting, gym, new, running, signals, teams, testing, verifying,
+};
 
 pub const FAILED: i32 = 1;
 pub const REFUSED: i32 = 2;
@@ -33,6 +35,8 @@ pub fn execute(command: Command) -> i32 {
             .and_then(|input| jazzyk_runtime::expand(&input, &program.options(), &console))
             .map(|text| show(&text)),
         Command::Export(arguments) => exporting::export(&arguments, &console),
+        Command::Generate(arguments) => evolving::generate(&arguments, &console),
+        Command::Evolve(arguments) => evolving::evolve(&arguments, &console),
         Command::Modules(Modules { libraries, kit }) => match &kit.library {
             Some(library) => Some(conformance::test(&kit, library)),
             None => registry(&libraries).map(|registry| show(&listing(&registry))),

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod conformance;
 mod debugging;
+mod evolving;
 mod exporting;
 mod gym;
 mod listing;

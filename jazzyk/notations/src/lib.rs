@@ -30,6 +30,7 @@
 //! Checkpoints, `verify` and the debugger then need nothing more. An agent rests only where a step reaches no
 //! update, so do not update that module with what it holds already.
 
+pub mod biosim;
 pub mod hlbl;
 pub mod team;
 
@@ -38,7 +39,7 @@ use std::path::Path;
 
 pub use jazzyk_syntax::Notation;
 
-const NOTATIONS: &[(&str, Notation)] = &[("hlbl", hlbl::NOTATION)];
+const NOTATIONS: &[(&str, Notation)] = &[("hlbl", hlbl::NOTATION), ("xml", biosim::NOTATION)];
 
 /// The notation that a file's extension names, in any letter case.
 pub fn of_path(path: &Path) -> Option<Notation> {

@@ -23,7 +23,7 @@ pub use {
     edits::Edits,
     jazzyk_engine::{Override, Picking},
     limits::Limits,
-    load::{Amend, Input, LibraryError, LoadOptions, Loaded, Registry, expand, export, load},
+    load::{Amend, Input, LibraryError, LoadOptions, Loaded, Registry, expand, export, load, read_file},
     run::{
         Agent, Aids, Cast, Ending, Fault, Followed, Following, Keyframe, Machine, Mind, Rate, RunOptions,
         Seat, Stepped, Tape, Team, TeamAids, TeamMind, TeamOptions, TeamReplay, Tracing, describe,

@@ -56,6 +56,7 @@ pub struct Outputs {
 #[derive(Clone, PartialEq)]
 pub enum Destination {
     StandardOutput,
+    StandardError,
     File(PathBuf),
 }
 
@@ -119,6 +120,10 @@ impl Outputs {
     fn read(settings: &Settings<'_>) -> Result<Outputs> {
         let path = |name| text(settings, name).map(|path| settings.get(name).directory.join(path));
         let destination = |name| match text(settings, name) {
+            // Two tables in one stream would be no CSV.
+            Some("-") if name == "summary" && text(settings, "tracks") == Some("-") => {
+                Some(Destination::StandardError)
+            }
             Some("-") => Some(Destination::StandardOutput),
             _ => path(name).map(Destination::File),
         };

@@ -11,8 +11,8 @@ use crate::settings::{Destination, Outputs};
 use crate::space::{Point, angle};
 use crate::world::{Body, Group, Object, World, seconds};
 
-/// With no file it is standard output.
-pub struct Sheet(Option<(BufWriter<File>, PathBuf)>);
+/// With no file it goes to the stream.
+pub struct Sheet(Option<(BufWriter<File>, PathBuf)>, Stream);
 
 pub fn unwritable(path: &Path, error: impl std::fmt::Display) -> Error {
     Error::new(format!("cannot write {}: {error}", path.display()))
@@ -21,7 +21,7 @@ pub fn unwritable(path: &Path, error: impl std::fmt::Display) -> Error {
 pub fn check_folders(outputs: &Outputs) -> Result<()> {
     let summary = outputs.summary.iter().filter_map(|destination| match destination {
         Destination::File(path) => Some(path),
-        Destination::StandardOutput => None,
+        Destination::StandardOutput | Destination::StandardError => None,
     });
     for path in summary.chain(outputs.picture.iter().map(|(path, _)| path)) {
         if path.parent().is_some_and(|folder| !Path::new(".").join(folder).is_dir()) {
@@ -43,7 +43,8 @@ fn field(text: &str) -> Cow<'_, str> {
 impl Sheet {
     /// A resumed run keeps the first `kept` bytes of a file, and writes on from there.
     fn open(destination: &Destination, header: &str, kept: u64, host: &Host) -> Result<Sheet> {
-        let (mut sheet, mut is_new) = (Sheet(None), true);
+        let stream = if *destination == Destination::StandardError { Stream::Error } else { Stream::Output };
+        let (mut sheet, mut is_new) = (Sheet(None, stream), true);
         if let Destination::File(path) = destination {
             let mut open = || {
                 let mut file = OpenOptions::new().write(true).create(true).truncate(kept == 0).open(path)?;
@@ -69,7 +70,7 @@ impl Sheet {
     fn row(&mut self, row: std::fmt::Arguments<'_>, host: &Host) -> Result<()> {
         match &mut self.0 {
             Some((file, path)) => writeln!(file, "{row}").map_err(|error| unwritable(path, error))?,
-            None => host.print(Stream::Output, &row.to_string()),
+            None => host.print(self.1, &row.to_string()),
         }
         Ok(())
     }

@@ -18,13 +18,14 @@ fn extension(path: &Path) -> Option<String> {
 
 /// Whether a file of this name is worth giving to [`read`].
 pub fn may_be_in(path: &Path) -> bool {
-    matches!(extension(path).as_deref(), Some("toml"))
+    matches!(extension(path).as_deref(), Some("toml" | "xml"))
 }
 
 /// `None` if the file turns out to hold one agent's program.
 pub fn read(path: &Path, bytes: &[u8]) -> Option<Reading> {
     match extension(path)?.as_str() {
         "toml" => Some(table::read(path, bytes, team_file::roster)),
+        "xml" => crate::biosim::read_team(path, bytes),
         _ => None,
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::Limits;
 
-pub(crate) fn read(path: &Path, limits: &Limits) -> Result<Vec<u8>, String> {
+pub fn read(path: &Path, limits: &Limits) -> Result<Vec<u8>, String> {
     let bytes = std::fs::File::open(path).and_then(|file| read_bounded(file, limits));
     bytes.map_err(|error| format!("cannot read `{}`: {}", path.display(), cause(&error)))
 }
