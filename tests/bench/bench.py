@@ -12,6 +12,7 @@ from bodies import bodies
 from colonies import colonies
 from game import game
 from loading import RULES, seconds_to_check
+from market import market
 from measure import HERE, REPEATS, Timing, duration, kibibytes, run, seconds_so_far, time_side_by_side
 from programs import programs
 from recording import recording
@@ -129,6 +130,7 @@ SECTIONS: dict[str, Callable[[Jazzyk], None]] = {
         verifying,
         colonies,
         game,
+        market,
     )
 }
 

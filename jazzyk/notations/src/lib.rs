@@ -32,6 +32,7 @@
 
 pub mod biosim;
 pub mod hlbl;
+pub mod layers;
 pub mod team;
 
 use std::fmt::Write;
@@ -39,7 +40,8 @@ use std::path::Path;
 
 pub use jazzyk_syntax::Notation;
 
-const NOTATIONS: &[(&str, Notation)] = &[("hlbl", hlbl::NOTATION), ("xml", biosim::NOTATION)];
+const NOTATIONS: &[(&str, Notation)] =
+    &[("hlbl", hlbl::NOTATION), ("layers", layers::NOTATION), ("xml", biosim::NOTATION)];
 
 /// The notation that a file's extension names, in any letter case.
 pub fn of_path(path: &Path) -> Option<Notation> {

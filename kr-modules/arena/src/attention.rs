@@ -14,6 +14,8 @@ pub struct Attention {
     /// The radius for every kind, where a formula's kind is a variable.
     pub all: Option<f64>,
     pub watches: Vec<Watch>,
+    /// Whether a formula asks what others say.
+    pub listens: bool,
 }
 
 pub struct Watch {

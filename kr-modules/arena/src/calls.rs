@@ -67,6 +67,7 @@ impl Arena {
                 }
             }
             Operation::Time(patterns) => tell(patterns, &[crate::world::seconds(senses.ticks, tick).into()]),
+            Operation::Town(operation) => return operation.answer(self, values, answers),
             _ => unreachable!("this is an update"),
         }
         Ok(())
@@ -125,11 +126,14 @@ impl Arena {
                 desk.intent.steering += vector * weight.get(values)?;
             }
             Operation::Restart(name) => {
-                let course = desk.memory.course(&name.build(values), now);
+                let name = name.build(values);
+                desk.memory.tasks.forget(&name);
+                let course = desk.memory.course(&name, now);
                 (course.started, course.used) = (now, None);
             }
             Operation::Take(kind) => desk.intent.take.push(kind.get(values)?.to_owned()),
             Operation::Deliver(kind) => desk.intent.deliver.push(kind.get(values)?.to_owned()),
+            Operation::Town(operation) => operation.act(self, desk, values, call)?,
             _ => unreachable!("this is a query"),
         }
         Ok(())

@@ -4,6 +4,8 @@ use jazzyk_sdk::bytes::{Reader, Writer, damaged};
 use jazzyk_sdk::{Result, Value};
 
 use crate::space::Point;
+use crate::town::tasks::Tasks;
+use crate::town::walking::Deeds;
 
 #[derive(Default)]
 pub struct Desk {
@@ -22,6 +24,7 @@ pub struct Intent {
     pub take: Vec<String>,
     /// The kinds to hand the item to.
     pub deliver: Vec<String>,
+    pub deeds: Deeds,
 }
 
 /// A resumed run does not restore a body's instance, so the commons saves this too.
@@ -33,6 +36,7 @@ pub struct Memory {
     /// The tick at which it entered the state.
     pub entered: u64,
     courses: Vec<Course>,
+    pub tasks: Tasks,
 }
 
 /// A stopwatch, and where the `noise` or `spiral` of its name has got to.
@@ -77,11 +81,12 @@ impl Memory {
             writer.value(&course.name).unsigned(course.started).unsigned(tick(course.used));
             writer.float(course.angle).float(course.factor);
         }
+        self.tasks.save(writer);
     }
 
     pub fn load(reader: &mut Reader<'_>, nesting: usize) -> Result<Memory> {
         let (born, state) = (reader.unsigned()?.checked_sub(1), reader.values(nesting)?.pop());
-        let mut memory = Memory { born, state, entered: reader.unsigned()?, courses: Vec::new() };
+        let mut memory = Memory { born, state, entered: reader.unsigned()?, ..Memory::default() };
         for _ in 0..reader.count()? {
             let (name, started) = (reader.value(nesting)?, reader.unsigned()?);
             let (used, angle, factor) = (reader.unsigned()?.checked_sub(1), reader.float()?, reader.float()?);
@@ -90,6 +95,7 @@ impl Memory {
             }
             memory.courses.push(Course { name, started, used, angle, factor });
         }
+        memory.tasks = Tasks::load(reader, nesting)?;
         Ok(memory)
     }
 }

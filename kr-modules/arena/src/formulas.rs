@@ -19,14 +19,23 @@ pub const QUERIES: &[Operator] = &[
     Operator::new("state", "[{ State }]: the state that it has entered last"),
     Operator::new("elapsed", "[{ 5 }]: it has been in its state this many seconds; or since a `restart`"),
     Operator::new("time", "[{ Seconds }]: the world's time"),
+    Operator::new("done", "[{ wait(2) }]: the action of this name has ended"),
+    Operator::new("inside", "[{ Place }]: the agent is in this place"),
+    Operator::new("hear", "[{ Text, Speaker, Distance }]: what others are saying, the nearest first"),
+    Operator::new("blocked", "[{ }]: it walked, and could get no nearer to its goal"),
+    Operator::new("hurt", "[{ }]: it has been attacked in the last 5 seconds"),
 ];
 
 pub const UPDATES: &[Operator] = &[
     Operator::new("enter", "[{ searching }]: sets the agent's state, which its tracks show"),
     Operator::new("steer", "[{ 1.5, noise(2) }]: adds a motor schema, by a weight, to this step's move"),
-    Operator::new("restart", "[{ spiral }]: starts the stopwatch, `spiral` or `noise` of this name again"),
+    Operator::new(
+        "restart",
+        "[{ spiral }]: starts the stopwatch, `spiral`, `noise` or action of this name again",
+    ),
     Operator::new("take", "[{ food }]: takes an item from a thing that the agent touches"),
     Operator::new("deliver", "[{ nest }]: hands its item to a thing that it touches"),
+    Operator::new("do", "[{ wait(2) }]: goes on with an action that takes time, such as go_to(well)"),
 ];
 
 pub enum Operation {
@@ -49,6 +58,7 @@ pub enum Operation {
     Restart(Pattern),
     Take(Kind),
     Deliver(Kind),
+    Town(crate::town::calls::Operation),
 }
 
 /// The arguments as the manual names them, and how many may not be left out.

@@ -37,9 +37,13 @@ impl Index {
 
     /// The nearest within `reach`, but for the one numbered `except`.
     pub fn nearest(&self, point: Point, reach: f64, except: u32) -> Option<Found> {
+        self.nearest_that(point, reach, |number| number != except)
+    }
+
+    pub fn nearest_that(&self, point: Point, reach: f64, is_fit: impl Fn(u32) -> bool) -> Option<Found> {
         let mut best = None;
         self.search(1, &self.discs, point, &mut reach.next_up(), &mut |found, bound| {
-            if found.1 != except && found.0 <= reach && best.is_none_or(|best| found < best) {
+            if found.0 <= reach && best.is_none_or(|best| found < best) && is_fit(found.1) {
                 (best, *bound) = (Some(found), found.0);
             }
         });

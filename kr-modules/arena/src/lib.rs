@@ -22,6 +22,7 @@ mod shapes;
 mod sheets;
 mod space;
 mod table;
+mod town;
 mod world;
 
 use std::fmt::Write;
@@ -30,7 +31,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jazzyk_sdk::bytes::{Reader, Writer};
 use jazzyk_sdk::{
-    About, Answers, Call, Commons, Error, Formula, Module, Result, Scope, Settings, Team, Value,
+    About, Answers, Call, Commons, Drawing, Error, Formula, Module, Result, Scope, Settings, Team, Value,
 };
 
 use crate::commons::Shared;
@@ -80,7 +81,10 @@ impl Module for Arena {
         scope: &mut Scope<'_>,
     ) -> Result<Handle> {
         let mut attention = configuration.0.attention.write().unwrap_or_else(PoisonError::into_inner);
-        Operation::prepare(formula, scope, &mut attention).map(Handle)
+        match town::calls::Operation::prepare(formula, scope, &configuration.0.ground.map, &mut attention)? {
+            Some(operation) => Ok(Handle(Operation::Town(operation))),
+            None => Operation::prepare(formula, scope, &mut attention).map(Handle),
+        }
     }
 
     fn open_commons(
@@ -159,6 +163,16 @@ impl Module for Arena {
         Ok(())
     }
 
+    fn draw(&mut self, drawing: &mut Drawing, call: &mut Call<'_>) -> Result<()> {
+        let Declaration { ground, build, .. } = &*self.declaration;
+        town::live::ground(&ground.map, drawing);
+        match &self.shared {
+            Some(shared) => town::live::contents(&shared.world(), call.host().number(), drawing),
+            None => town::live::sensed(&self.senses, build.radius, &ground.map, drawing),
+        }
+        Ok(())
+    }
+
     fn inspect(&mut self, _: &mut Call<'_>) -> Result<String> {
         let (senses, mut text) = (&self.senses, String::new());
         if let Some(state) = &locked(&self.desk).memory.state {
@@ -169,6 +183,12 @@ impl Module for Arena {
         }
         if let Some(kind) = senses.carrying() {
             writeln!(text, "carrying {kind}")?;
+        }
+        if senses.feelings.is_hurt {
+            writeln!(text, "hurt")?;
+        }
+        for [words, speaker, _] in &senses.feelings.heard {
+            writeln!(text, "hears {words} from {speaker}")?;
         }
         for (kind, seen) in senses.kinds().flat_map(|(kind, all)| all.iter().map(move |seen| (kind, seen))) {
             let name = senses.name(seen).map_or("?".to_owned(), |name| name.to_string());

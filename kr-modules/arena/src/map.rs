@@ -1,10 +1,15 @@
 //! A world as its map file describes it.
 
+use std::sync::Arc;
+
 use jazzyk_sdk::{Error, Result};
+use toml::Spanned;
 use toml::de::DeTable;
 
 use crate::space::{ANY, NOT_NEGATIVE, POSITIVE, Point, Space};
 use crate::table::Table;
+use crate::town::places::Places;
+use crate::town::walls::{Wall, Walls};
 
 /// The kind that every agent has beside its own.
 pub const ANYONE: &str = "anyone";
@@ -18,6 +23,8 @@ const MOST_THINGS: u64 = 1_000_000;
 pub struct Map {
     pub space: Space,
     pub things: Vec<Things>,
+    pub walls: Arc<Walls>,
+    pub places: Places,
 }
 
 /// One `[[thing]]`.
@@ -43,10 +50,9 @@ pub struct Placement {
 impl Map {
     /// Errors have their ranges in `text`.
     pub fn parse(text: &str) -> Result<Map> {
-        let document = DeTable::parse(text).map_err(|error| {
-            Error::new(format!("the map is not TOML: {}", error.message())).at(error.span().unwrap_or(0..0))
-        })?;
-        let top = Table::new(document.get_ref(), 0..0, &["version", "size", "edges", "thing"])?;
+        let document = document(text)?;
+        let top =
+            Table::new(document.get_ref(), 0..0, &["version", "size", "edges", "thing", "wall", "place"])?;
         if top.whole("version", u32::MAX.into())?.is_some_and(|version| version != VERSION) {
             return Err(top.error("version", format!("this release reads maps of version {VERSION}")));
         }
@@ -57,8 +63,22 @@ impl Map {
         })?;
         let size = top.point("size", &POSITIVE)?.unwrap_or(Point::ONE);
         let space = Space { size, wraps: wraps.unwrap_or(false) };
+        let walls = Arc::new(Walls::new(Vec::new(), space));
+        Map { space, things: Vec::new(), walls, places: Places::default() }.with_tables(&top)
+    }
 
-        let (mut things, mut total) = (Vec::new(), 0);
+    /// With the things, walls and places of a text whose other keys are for someone else.
+    pub fn with_additions(self, text: &str) -> Result<Map> {
+        let document = document(text)?;
+        let keys: Vec<&str> = document.get_ref().keys().map(|key| &**key.get_ref()).collect();
+        self.with_tables(&Table::new(document.get_ref(), 0..0, &keys)?)
+    }
+
+    fn with_tables(self, top: &Table<'_>) -> Result<Map> {
+        let Map { space, mut things, walls, mut places } = self;
+        let (mut walls, mut total) = (walls.all.clone(), things.iter().map(|it| it.count).sum::<u64>());
+        Wall::read_all(top, &space, &mut walls)?;
+        places.read(top, &space)?;
         let keys = ["kind", "name", "count", "at", "spread", "radius", "solid", "stock"];
         for table in top.tables("thing", &keys)? {
             let read = Things::read(&table, &space)?;
@@ -68,8 +88,14 @@ impl Map {
             }
             things.push(read);
         }
-        Ok(Map { space, things })
+        Ok(Map { space, things, walls: Arc::new(Walls::new(walls, space)), places })
     }
+}
+
+fn document(text: &str) -> Result<Spanned<DeTable<'_>>> {
+    DeTable::parse(text).map_err(|error| {
+        Error::new(format!("the map is not TOML: {}", error.message())).at(error.span().unwrap_or(0..0))
+    })
 }
 
 impl Things {

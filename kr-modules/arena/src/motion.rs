@@ -57,7 +57,7 @@ pub fn slide(world: &World, mut at: Point, radius: f64, mut way: Point) -> (Poin
 }
 
 /// The share of the way that is free, and the unit normal of what ends it.
-fn first_contact(world: &World, at: Point, radius: f64, way: Point) -> Option<(f64, Point)> {
+pub fn first_contact(world: &World, at: Point, radius: f64, way: Point) -> Option<(f64, Point)> {
     let mut first: Option<(f64, Point)> = None;
     let mut meet = |share: f64, normal: Point| {
         // What is left of a way after a slide runs along the surface, give or take rounding.
@@ -82,13 +82,20 @@ fn first_contact(world: &World, at: Point, radius: f64, way: Point) -> Option<(f
     world.solids().within(at, radius + way.length(), |(_, solid)| {
         let solid = &world.objects[solid as usize];
         let (from, apart) = (world.space.offset(solid.at, at), radius + solid.radius);
-        // The smaller root of |from + share · way| = apart.
-        let (square, along) = (way.length_squared(), from.dot(way));
-        let discriminant = along * along - square * (from.length_squared() - apart * apart);
-        if along < 0.0 && discriminant > 0.0 {
-            let share = ((-along - discriminant.sqrt()) / square).max(0.0);
-            meet(share, (from + way * share).normalize_or_zero());
+        if let Some((share, normal)) = contact_with_disc(from, apart, way) {
+            meet(share, normal);
         }
     });
+    world.walls.contacts(at, radius, way, meet);
     first
+}
+
+/// The smaller root of |from + share · way| = apart, and the normal there.
+pub fn contact_with_disc(from: Point, apart: f64, way: Point) -> Option<(f64, Point)> {
+    let (square, along) = (way.length_squared(), from.dot(way));
+    let discriminant = along * along - square * (from.length_squared() - apart * apart);
+    (along < 0.0 && discriminant > 0.0).then(|| {
+        let share = ((-along - discriminant.sqrt()) / square).max(0.0);
+        (share, (from + way * share).normalize_or_zero())
+    })
 }

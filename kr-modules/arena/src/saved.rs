@@ -4,6 +4,7 @@ use jazzyk_sdk::bytes::{Reader, Writer, damaged};
 use jazzyk_sdk::{Error, Result};
 
 use crate::space::{read_point, write_point};
+use crate::town::walking::Walker;
 use crate::world::{Record, World};
 
 pub fn save(world: &World, writer: &mut Writer) {
@@ -23,6 +24,7 @@ pub fn save(world: &World, writer: &mut Writer) {
             .byte(body.has_bumped.into())
             .text(body.carrying.map_or("", |it| &world.groups[it].kind));
         writer.float(travelled).unsigned(bumps).unsigned(taken).unsigned(delivered);
+        body.walker.save(writer);
     }
 }
 
@@ -57,7 +59,9 @@ pub fn load(world: &mut World, reader: &mut Reader<'_>) -> Result<()> {
         let carrying = Some(reader.text()?).filter(|kind| !kind.is_empty()).map(|kind| world.group_for(kind));
         let (travelled, bumps) = (reader.float()?, tally(reader)?);
         let record = Record { travelled, bumps, taken: tally(reader)?, delivered: tally(reader)? };
+        let walker = Walker::load(reader)?;
         if let Some(body) = &mut world.bodies[number] {
+            body.walker = walker;
             (body.has_bumped, body.carrying, body.record) = (has_bumped, carrying, record);
         }
     }

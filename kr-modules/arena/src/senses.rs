@@ -9,6 +9,7 @@ use crate::attention::{Attention, Watch};
 use crate::index::Found;
 use crate::map::{ANYONE, EDGE};
 use crate::space::{Point, read_point, write_point};
+use crate::town::speech::Feelings;
 use crate::world::{Group, World};
 
 const VERSION: u64 = 1;
@@ -21,6 +22,7 @@ pub struct Senses {
     pub at: Point,
     pub heading: Point,
     pub has_bumped: bool,
+    pub feelings: Feelings,
     carrying: Range<usize>,
     /// As [`Attention::all`].
     all: Option<f64>,
@@ -75,6 +77,7 @@ impl Eye {
         write_point(write_point(&mut self.writer, object.at), object.heading).byte(body.has_bumped.into());
         self.writer.text(body.carrying.map_or("", |kind| &world.groups[kind].kind));
         self.writer.float(attention.all.unwrap_or(f64::NAN));
+        Feelings::write(world, number, body, attention.listens, &mut self.writer);
 
         for watch in &attention.watches {
             let radius = attention.all.map_or(watch.radius, |all| all.max(watch.radius));
@@ -99,14 +102,16 @@ impl Eye {
 
     fn view(&mut self, world: &World, number: usize, group: &Group, radius: f64, sight: f64) {
         let (at, index) = (world.objects[number].at, world.index(group));
+        let has_walls = !world.walls.all.is_empty();
+        let is_hidden = |other: u32| has_walls && world.walls.hide(at, world.objects[other as usize].at);
+        let is_seen = |other: u32| other != number as u32 && !is_hidden(other);
         self.found.clear();
         if radius >= 0.0 {
-            index
-                .within(at, radius.min(sight), |it| self.found.extend((it.1 != number as u32).then_some(it)));
+            index.within(at, radius.min(sight), |it| self.found.extend(is_seen(it.1).then_some(it)));
             self.found.sort_unstable_by_key(|found| (found.0.to_bits(), found.1));
         }
         if self.found.is_empty() && radius < sight {
-            self.found.extend(index.nearest(at, sight, number as u32));
+            self.found.extend(index.nearest_that(at, sight, is_seen));
         }
         self.writer.count(self.found.len());
         for &(distance, other) in &self.found {
@@ -159,6 +164,7 @@ impl Senses {
         self.has_bumped = reader.byte()? != 0;
         self.carrying = range(reader.block()?);
         self.all = Some(reader.float()?).filter(|radius| !radius.is_nan());
+        self.feelings = Feelings::read(reader)?;
         while !reader.is_empty() {
             let (kind, radius, first) = (range(reader.block()?), reader.float()?, self.seen.len());
             for _ in 0..reader.count()? {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::RwLock;
 
-use jazzyk_sdk::SettingKind::{Float, Int, String as Text};
+use jazzyk_sdk::SettingKind::{Bool, Float, Int, String as Text};
 use jazzyk_sdk::{Call, Error, Result, Setting, Settings};
 
 use crate::attention::Attention;
@@ -14,6 +14,11 @@ use crate::space::{ANY, NOT_NEGATIVE, POSITIVE, Point, Quantity};
 pub const SETTINGS: &[Setting] = &[
     Setting::new("map", Text, "a TOML file that describes the world"),
     Setting::new("layout", Text, "the text of such a file, in its place"),
+    Setting::new(
+        "additions",
+        Text,
+        "a TOML file, such as a scenario, whose things, walls and places join it",
+    ),
     Setting::new("tick", Float, "the seconds that a round takes in the world").with_default("0.1"),
     Setting::new("tracks", Text, "a CSV file for where each agent was; `-` is standard output"),
     Setting::new("tracks_every", Int, "the ticks from one row of an agent to its next").with_default("1"),
@@ -24,6 +29,9 @@ pub const SETTINGS: &[Setting] = &[
     Setting::new("speed", Float, "the farthest that it goes in a second").with_default("0.05"),
     Setting::new("turn", Float, "the most radians that it turns in a second; by default any"),
     Setting::new("sight", Float, "how far it senses; by default everywhere"),
+    Setting::new("hearing", Float, "how far it hears, through walls too; by default everywhere"),
+    Setting::new("echo", Bool, "prints what it says").with_default("false"),
+    Setting::new("start", Text, "a place in which it starts"),
     Setting::new("x", Float, "where it starts; by default anywhere"),
     Setting::new("y", Float, "with `x`"),
     Setting::new("spread", Float, "it starts anywhere this near to `x` and `y`").with_default("0"),
@@ -68,13 +76,19 @@ pub struct Build {
     pub speed: f64,
     pub turn: f64,
     pub sight: f64,
+    pub hearing: f64,
+    pub echoes: bool,
     pub placement: Placement,
     pub heading: Option<f64>,
 }
 
 impl Declaration {
     pub fn read(settings: &Settings<'_>, call: &mut Call<'_>) -> Result<Declaration> {
-        let map = read_map(settings, call)?;
+        let mut map = read_map(settings, call)?;
+        if let Some(path) = text(settings, "additions") {
+            let (text, origin) = call.read_file(path, settings.get("additions").origin)?;
+            map = map.with_additions(&text).map_err(|error| error.within(origin))?;
+        }
         Ok(Declaration {
             build: Build::read(settings, &map)?,
             outputs: Outputs::read(settings)?,
@@ -161,13 +175,30 @@ impl Build {
         let kind = text(settings, "kind");
         check_kind(kind.unwrap_or_default()).map_err(|cause| refusal(settings, "kind", cause))?;
         let amount = |name| Ok::<_, Error>(number(settings, name, &NOT_NEGATIVE)?.unwrap_or(f64::INFINITY));
+        let placement = match text(settings, "start") {
+            Some(_) if centre.is_some() => {
+                return Err(refusal(settings, "start", "give `start`, or `x` and `y`"));
+            }
+            Some(name) => {
+                let area =
+                    map.places.named(name).map_err(|error| error.within(settings.get("start").origin))?;
+                Placement { centre: Some(area.centre), spread: area.radius }
+            }
+            None => Placement { centre, spread: amount("spread")? },
+        };
+        if placement.centre.is_some_and(|at| placement.spread == 0.0 && !map.walls.leave_room(at, 0.0)) {
+            let setting = if centre.is_some() { "x" } else { "start" };
+            return Err(refusal(settings, setting, "the agent would start inside a wall"));
+        }
         Ok(Build {
             kind: kind.map(str::to_owned),
             radius: amount("radius")?,
             speed: amount("speed")?,
             turn: amount("turn")?,
             sight: amount("sight")?,
-            placement: Placement { centre, spread: amount("spread")? },
+            hearing: amount("hearing")?,
+            echoes: settings.get("echo").is_true(),
+            placement,
             heading: number(settings, "heading", &ANY)?,
         })
     }

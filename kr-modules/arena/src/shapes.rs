@@ -3,6 +3,7 @@
 use jazzyk_sdk::bytes::{Reader, Writer};
 
 use crate::space::{Point, read_point, write_point};
+use crate::town::drawing;
 use crate::world::World;
 
 /// Red, green, blue and opacity.
@@ -43,7 +44,7 @@ pub fn of(world: &World, trails: &Trails) -> Vec<Shape> {
     const MOST_LABELS: usize = 3;
     // Nothing is drawn too small to be seen.
     let least = world.space.size.max_element() / 250.0;
-    let (mut shapes, mut labels) = (Vec::new(), Vec::new());
+    let (mut shapes, mut labels) = (drawing::ground(world, least), drawing::labels(world, least));
     for thing in world.things().iter().filter(|thing| thing.is_present) {
         let colour = if thing.is_solid { SOLID } else { colour_of(thing.kind, 150) };
         shapes.push(Shape::Disc { centre: thing.at, radius: thing.radius.max(least), colour });

@@ -1,6 +1,6 @@
 //! Where everything is, and how a round changes that.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use jazzyk_sdk::bytes::Writer;
@@ -13,6 +13,9 @@ use crate::map::{ANYONE, Placement};
 use crate::motion;
 use crate::settings::{Build, Ground};
 use crate::space::{Point, Space, direction, random_direction};
+use crate::town::places::Places;
+use crate::town::walking::{self, Aids, Walker};
+use crate::town::walls::Walls;
 
 pub struct World {
     pub space: Space,
@@ -26,6 +29,9 @@ pub struct World {
     pub groups: Vec<Group>,
     by_kind: HashMap<String, usize>,
     solids: Group,
+    pub walls: Arc<Walls>,
+    pub places: Places,
+    pub aids: Aids,
 }
 
 pub struct Object {
@@ -49,6 +55,7 @@ pub struct Body {
     pub carrying: Option<usize>,
     pub has_bumped: bool,
     pub record: Record,
+    pub walker: Walker,
 }
 
 /// What an agent has done so far.
@@ -113,6 +120,9 @@ impl World {
             groups: Vec::new(),
             by_kind: HashMap::default(),
             solids: Group::default(),
+            walls: Arc::clone(&ground.map.walls),
+            places: ground.map.places.clone(),
+            aids: Aids::default(),
         };
         world.group_for(ANYONE);
         // Solid things come first, so that the others can keep out of them.
@@ -168,8 +178,9 @@ impl World {
         let object = &mut self.objects[number];
         (object.kind, object.at, object.radius, object.is_present) = (kind, at, build.radius, true);
         object.heading = build.heading.map_or_else(|| random_direction(random), direction);
-        let record = Record::default();
-        self.bodies[number] = Some(Body { build: build.clone(), carrying: None, has_bumped: false, record });
+        let (record, walker) = (Record::default(), Walker::default());
+        self.bodies[number] =
+            Some(Body { build: build.clone(), carrying: None, has_bumped: false, record, walker });
         self.groups[0].enlist(number, build.radius);
         if kind != 0 {
             self.groups[kind].enlist(number, build.radius);
@@ -231,6 +242,7 @@ impl World {
         let fits = |point: Point| {
             (self.space.wraps || self.space.confine(point, radius) == point)
                 && !(needs_room && self.solids().nearest(point, radius, u32::MAX).is_some())
+                && (!needs_room || self.walls.leave_room(point, radius))
         };
         match placement.centre {
             Some(centre) if placement.spread == 0.0 => centre,
@@ -245,9 +257,13 @@ impl World {
     pub fn advance(&mut self, intents: &[Intent]) -> bool {
         self.ticks += 1;
         // Items change hands where the agents were when they decided.
-        let mut has_changed = self.exchange(intents);
+        let mut has_changed = self.exchange(intents) | walking::perform(self, intents);
         for (number, intent) in intents.iter().enumerate() {
-            if self.objects[number].is_present && motion::step(self, number, intent.steering) {
+            let step = |world| match intent.deeds.walk {
+                Some(walk) => walking::step(world, number, walk),
+                None => motion::step(world, number, intent.steering),
+            };
+            if self.objects[number].is_present && step(self) {
                 self.note_change(number);
                 has_changed = true;
             }

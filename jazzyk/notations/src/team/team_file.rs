@@ -83,7 +83,7 @@ fn role(agent: &Table<'_>, shared: &[(String, String)]) -> Option<Role> {
 }
 
 /// Programs write it as a term, so it is spelt as a symbol.
-fn agent_name<'a>(item: &Item<'a>) -> Option<&'a str> {
+pub(crate) fn agent_name<'a>(item: &Item<'a>) -> Option<&'a str> {
     let name = item.text()?;
     let is_plain = |character: char| character.is_ascii_alphanumeric() || character == '_';
     let is_symbol = |name: &str| {
@@ -105,7 +105,7 @@ fn agent_name<'a>(item: &Item<'a>) -> Option<&'a str> {
     None
 }
 
-fn namesakes(roles: &[Role]) -> Vec<Diagnostic> {
+pub(crate) fn namesakes(roles: &[Role]) -> Vec<Diagnostic> {
     let mut firsts = HashMap::new();
     let errors = roles.iter().enumerate().filter_map(|(index, role)| {
         let first = *firsts.entry(&role.name).or_insert(index);
@@ -158,7 +158,7 @@ pub(crate) fn settings(owner: &Table<'_>) -> Vec<Setting> {
     settings
 }
 
-fn definitions(owner: &Table<'_>) -> Vec<(String, String)> {
+pub(crate) fn definitions(owner: &Table<'_>) -> Vec<(String, String)> {
     let table = owner.get("define").and_then(|it| it.table());
     let definition = |item: Item<'_>| {
         let is_name = !item.key.starts_with(|first: char| first.is_ascii_digit())

@@ -35,7 +35,7 @@ pub fn read_roster(input: &Input, limits: &Limits, console: &dyn Console) -> Opt
         return Some(None);
     }
     let (roster, diagnostics) = match read_file(path, limits) {
-        Ok(bytes) => match team::read(path, &bytes) {
+        Ok(bytes) => match team::read(path, &bytes, &|other| read_file(other, limits)) {
             Some(reading) => reading,
             None => return Some(None),
         },
@@ -119,7 +119,7 @@ fn objection(role: &Role, program: &Program, options: &LoadOptions) -> Option<Di
     let is_team = || {
         let bytes =
             team::may_be_in(&program.path).then(|| read_file(&program.path, &options.limits).ok())??;
-        team::read(&program.path, &bytes)?;
+        team::read(&program.path, &bytes, &|other| read_file(other, &options.limits))?;
         Some(Diagnostic::error(program.place.clone(), "this is a team, where one agent's program is wanted"))
     };
     let own = program.text.is_none().then(|| unreadable(&program.path, &program.place).or_else(is_team));
