@@ -63,4 +63,4 @@ $(GYMNASIUM):
 	.cargo/pip-install $@ 'gymnasium>=1.4,<2' 'minigrid>=3.3,<4'
 
 $(PEERS):
-	.cargo/pip-install $@ 'clingo>=5.8,<6' 'clipspy>=1,<2'
+	.cargo/pip-install $@ 'clingo>=5.8,<6' 'clipspy>=1,<2' 'agentspeak>=0.2,<0.3'

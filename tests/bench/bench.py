@@ -16,6 +16,7 @@ from market import market
 from measure import HERE, REPEATS, Timing, duration, kibibytes, run, seconds_so_far, time_side_by_side
 from programs import programs
 from recording import recording
+from teams import teams
 from verifying import verifying
 from workloads import Jazzyk, churn, churn_clingo, reactive, reactive_clips
 
@@ -129,6 +130,7 @@ SECTIONS: dict[str, Callable[[Jazzyk], None]] = {
         recording,
         verifying,
         colonies,
+        teams,
         game,
         market,
     )

@@ -28,14 +28,15 @@ def run(command: Command) -> tuple[float, str]:
 
 @dataclass
 class Workload:
-    """A command that takes a number of steps and prints `RESULT n`."""
+    """A command that takes a number of steps and prints its result in a line."""
 
     command: Callable[[int], Command]
     result: Callable[[int], int]
+    line: str = "RESULT {}"
 
     def seconds(self, steps: int) -> float:
         seconds, output = run(self.command(steps))
-        if f"RESULT {self.result(steps)}" not in output.splitlines():
+        if self.line.format(self.result(steps)) not in output.splitlines():
             raise SystemExit(f"{self.command(steps)} should give {self.result(steps)}:\n{output}")
         return seconds
 

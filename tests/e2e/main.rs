@@ -16,6 +16,7 @@ mod docs;
 mod grid;
 mod gymnasium;
 mod hlbl;
+mod interface;
 mod io;
 mod jazzbot;
 mod layers;

@@ -9,8 +9,8 @@ use clap::Args;
 use jazzyk_debug::Timeline;
 use jazzyk_notations::team::Roster;
 use jazzyk_runtime::{
-    Cast, Checkpoints, Console, Input, LoadOptions, Override, Recording, Registry, Team, TeamAids, TeamMind,
-    TeamOptions, TeamRecording, TeamReplay, load,
+    Cast, Checkpoints, Console, Input, LoadOptions, Loaded, Override, Recording, Registry, Team, TeamAids,
+    TeamMind, TeamOptions, TeamRecording, TeamReplay, load,
 };
 use jazzyk_sdk::Error;
 use jazzyk_syntax::{Diagnostic, Source};
@@ -80,6 +80,13 @@ struct Prepared {
     has_broker: bool,
 }
 
+fn has_broker(loaded: &Loaded) -> bool {
+    let mut post = loaded.program.modules.iter().filter(|module| module.type_name == "mail");
+    let brokers =
+        || loaded.options.overrides.iter().filter(|set| set.key == "broker" && !set.value.is_empty());
+    post.any(|module| brokers().any(|set| set.is_for(&module.name, &module.type_name)))
+}
+
 fn prepare(
     roster: Roster,
     start: &Start,
@@ -91,17 +98,15 @@ fn prepare(
     let broker =
         flags.broker.iter().map(|url| Override { is_general: true, ..Override::flag("mail", "broker", url) });
     load_options.overrides.extend(broker);
-    let in_file = roster.settings.iter().chain(roster.roles.iter().flat_map(|role| &role.settings));
-    let mut keys = in_file.map(|set| &set.key).chain(load_options.overrides.iter().map(|set| &set.key));
-    let has_broker = keys.any(|key| key == "broker");
-    if !flags.only.is_empty() && !has_broker {
-        let error = Error::new("with --only the other agents run elsewhere, and mail to them needs a broker");
-        return Err(error.with_fix("add --broker nats://HOST:PORT")).shown();
-    }
     let resume = resume.map(TeamMind::open).transpose().shown()?;
     let run = start.options(resume.as_ref().map(|mind| (mind.seed, mind.picking)))?;
     let registry = registry_within(&start.check.libraries, load_options.limits.call_time)?;
     let cast = Cast::load(roster, &load_options, &flags.only, &registry, console)?;
+    let has_broker = cast.loaded().any(has_broker);
+    if !flags.only.is_empty() && !has_broker && flags.broker.is_none() {
+        let error = Error::new("with --only the other agents run elsewhere, and mail to them needs a broker");
+        return Err(error.with_fix("add --broker nats://HOST:PORT")).shown();
+    }
     let options = TeamOptions { run, is_lockstep: flags.lockstep, threads: flags.threads };
     if has_broker && (cast.is_lockstep(&options) || resume.is_some()) {
         let cause = match cast.type_in_rounds() {

@@ -20,7 +20,9 @@ pub enum Form {
 
 impl Form {
     pub fn named(name: &str) -> Option<Form> {
-        [Form::Bounds, Form::Area, Form::Boxes, Form::Line, Form::Dot].into_iter().find(|it| it.name() == name)
+        [Form::Bounds, Form::Area, Form::Boxes, Form::Line, Form::Dot]
+            .into_iter()
+            .find(|it| it.name() == name)
     }
 
     fn name(self) -> &'static str {
@@ -38,7 +40,8 @@ impl Drawing {
     /// Points that are not finite are left out.
     pub fn add(&mut self, form: Form, points: impl IntoIterator<Item = [f64; 2]>) -> Shape<'_> {
         _ = write!(self.lines, r#"{{"shape":"{}","points":["#, form.name());
-        for (index, [x, y]) in points.into_iter().filter(|[x, y]| x.is_finite() && y.is_finite()).enumerate() {
+        for (index, [x, y]) in points.into_iter().filter(|[x, y]| x.is_finite() && y.is_finite()).enumerate()
+        {
             _ = write!(self.lines, "{}[{x},{y}]", if index == 0 { "" } else { "," });
         }
         self.lines.push(']');

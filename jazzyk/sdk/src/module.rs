@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    Answers, Call, Candidates, Commons, Drawing, Error, Formula, Result, Scope, Setting, Settings, Team, Value, raw,
+    Answers, Call, Candidates, Commons, Drawing, Error, Formula, Result, Scope, Setting, Settings, Team,
+    Value, raw,
 };
 
 #[repr(C)]

@@ -19,7 +19,10 @@ pub fn draw(map: &Map, drawing: &mut Drawing) {
             let kind = map.get(point(x, y));
             if x == most.x || map.get(point(x + 1, y)) != kind {
                 if kind != UNKNOWN {
-                    corners.entry(map.name(kind)).or_default().extend([corner(start, y), corner(x + 1, y + 1)]);
+                    corners
+                        .entry(map.name(kind))
+                        .or_default()
+                        .extend([corner(start, y), corner(x + 1, y + 1)]);
                 }
                 start = x + 1;
             }

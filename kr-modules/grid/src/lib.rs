@@ -1,7 +1,7 @@
 //! The `grid` module: a map of cells that grows in every direction, with shortest ways and lines of sight.
 
-mod drawing;
 mod arguments;
+mod drawing;
 mod formula;
 mod geometry;
 mod jumps;
@@ -19,7 +19,7 @@ mod view;
 use std::sync::Arc;
 
 use jazzyk_sdk::{
-    Drawing, About, Answers, Call, Error, Formula, Module, Operator, Result, Scope, Setting, SettingKind,
+    About, Answers, Call, Drawing, Error, Formula, Module, Operator, Result, Scope, Setting, SettingKind,
     SettingValue, Settings, Value,
 };
 

@@ -62,8 +62,11 @@ impl Shared {
     pub fn ask(&self, process: &mut Process, request: Request, call: &mut Call<'_>) -> Result<Reply> {
         let name = request.name;
         // A query may be asked any number of times, so its prints have no place in the agent's output.
-        let stream =
-            if matches!(name, "query" | "configure" | "inspect" | "draw") { Stream::Error } else { Stream::Output };
+        let stream = if matches!(name, "query" | "configure" | "inspect" | "draw") {
+            Stream::Error
+        } else {
+            Stream::Output
+        };
         let reply = process.exchange(name, &request.into_line(), Caller::Agent(call.host(), stream))?;
         reply.heed(&self.terms.module, |number| lock(&self.origins).get(number).copied(), call)
     }

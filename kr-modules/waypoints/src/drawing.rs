@@ -17,6 +17,9 @@ pub fn draw(graph: &Graph, drawing: &mut Drawing) {
         }
     }
     for object in graph.objects.values() {
-        drawing.add(Form::Dot, object.places.values().map(flat)).kind("object").name(&object.name.to_string());
+        drawing
+            .add(Form::Dot, object.places.values().map(flat))
+            .kind("object")
+            .name(&object.name.to_string());
     }
 }

@@ -14,8 +14,8 @@ use std::ops::Range;
 
 use jazzyk_sdk::pattern::{Key, Matcher};
 use jazzyk_sdk::{
-    Drawing, About, Answers, Call, Error, Formula, Module, Operator, Result, Scope, Setting, SettingKind, Settings,
-    Value,
+    About, Answers, Call, Drawing, Error, Formula, Module, Operator, Result, Scope, Setting, SettingKind,
+    Settings, Value,
 };
 
 use crate::formulas::{Arguments, Handle, Operation, index_of, number_of};
