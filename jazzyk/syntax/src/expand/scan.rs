@@ -73,7 +73,7 @@ impl Expander<'_> {
                 }
             }
             if starts_word(byte) {
-                self.word(context)?;
+                self.word(context, &last_formula)?;
             } else if let Some(brackets) = self.formula_opener(byte, context) {
                 last_formula = self.input.origin();
                 self.context().formula = Some((brackets, 0));
@@ -245,7 +245,7 @@ impl Expander<'_> {
         Ok(true)
     }
 
-    fn word(&mut self, context: Context) -> Result<(), Stop> {
+    fn word(&mut self, context: Context, last_formula: &Origin) -> Result<(), Stop> {
         let rest = self.input.rest();
         let joined: Vec<u8>;
         let (word, next) = match rest.iter().position(|&byte| !continues_word(byte)) {
@@ -258,8 +258,13 @@ impl Expander<'_> {
             }
         };
         let length = word.len();
-        let definition =
-            self.table.get(word).filter(|found| found.works_in_formulas || !context.in_formula());
+        // A library's action is often named as its world names it: define(`walk', `act body [{ walk }]').
+        let has_opened_formula = || {
+            last_formula.calls().any(|call| call.name.as_ref().is_some_and(|name| name.as_bytes() == word))
+        };
+        let definition = self.table.get(word).filter(|found| {
+            !context.in_formula() || found.works_in_formulas && !(self.is_translating && has_opened_formula())
+        });
         // A comment or a quote that starts with `(` is no list of arguments.
         let has_arguments = definition.is_some() && next == Some(b'(') && {
             let look = self.look();

@@ -157,7 +157,9 @@ impl Translator<'_, '_> {
         if let Place::File(file, range) = place
             && let Some(id) = self.m4.files.id_of(file)
         {
-            let length = range.len().try_into().unwrap_or(u8::MAX);
+            let mut lengths = (0..=range.len().try_into().unwrap_or(u8::MAX)).rev();
+            let is_whole = |&length: &u8| file.text.is_char_boundary(range.start + usize::from(length));
+            let length = lengths.find(is_whole).unwrap_or(0);
             self.origin = Origin::start_of(id).advanced(range.start).with_kind(Kind::Translated(length));
         }
         self
