@@ -1,9 +1,10 @@
-"""The space game, as a world for the `socket` module. It keeps its own time, and never waits for the ship."""
+"""The space game, as a world for the `socket` module. It keeps its own time, unless told to take turns."""
 
 import argparse
 import json
 import queue
 import random
+import signal
 import sys
 import threading
 import time
@@ -17,6 +18,8 @@ BETWEEN_ASTEROIDS = 40
 MOVE = 3
 RELOAD = 5
 WAYS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+# Stands among the orders for the end of the agent's step.
+DONE = "done"
 
 Square = tuple[int, int]
 
@@ -73,7 +76,7 @@ class Game:
 def listen(orders: "queue.SimpleQueue[object]") -> None:
     """Ends with None, once the agent has gone."""
     for line in sys.stdin:
-        orders.put(json.loads(line).get("act", []))
+        orders.put(json.loads(line).get("act", DONE))
     orders.put(None)
 
 
@@ -86,6 +89,7 @@ def main() -> None:
     parser.add_argument("--asteroids", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--speed", type=float, default=1.0, help="game seconds to a real one")
+    parser.add_argument("--lockstep", action="store_true", help="wait for the ship after each tick")
     flags = parser.parse_args()
     if not flags.speed > 0 or flags.asteroids < 0:
         parser.error("--speed must be above 0, and --asteroids 0 or more")
@@ -94,16 +98,19 @@ def main() -> None:
     orders: queue.SimpleQueue[object] = queue.SimpleQueue()
     threading.Thread(target=listen, args=(orders,)).start()
     while game.to_come or game.asteroids:
-        while not orders.empty():
-            if (order := orders.get()) is None:
-                return
-            game.obey(order)
         game.tick()
         send(percepts=game.percepts())
-        time.sleep(TICK_SECONDS / flags.speed)
+        if not flags.lockstep:
+            time.sleep(TICK_SECONDS / flags.speed)
+        while (flags.lockstep or not orders.empty()) and (order := orders.get()) != DONE:
+            if order is None:
+                return
+            game.obey(order)
     print(f"score: {game.destroyed} of {flags.asteroids}", file=sys.stderr)
     send(percepts=[["over"]], end="the game is over")
 
 
 if __name__ == "__main__":
+    # Quietly, if the agent has gone.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     main()

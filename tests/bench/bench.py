@@ -11,6 +11,7 @@ from pathlib import Path
 from bodies import bodies
 from colonies import colonies
 from game import game
+from hierarchies import hierarchies
 from loading import RULES, seconds_to_check
 from market import market
 from measure import HERE, REPEATS, Timing, duration, kibibytes, run, seconds_so_far, time_side_by_side
@@ -131,6 +132,7 @@ SECTIONS: dict[str, Callable[[Jazzyk], None]] = {
         verifying,
         colonies,
         teams,
+        hierarchies,
         game,
         market,
     )

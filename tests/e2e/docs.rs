@@ -30,10 +30,15 @@ fn examples_print_what_the_manual_says() {
 
 #[test]
 fn teams_print_what_the_manual_says() {
-    check_examples("toml team", 1);
+    check_examples_as("team.toml", "toml team", 1);
 }
 
 pub fn check_examples(wanted: &str, at_least: usize) {
+    check_examples_as("agent.jz", wanted, at_least);
+}
+
+/// Each block with the tag `wanted` is run as a file of this name.
+pub fn check_examples_as(name: &str, wanted: &str, at_least: usize) {
     let (mut examples, mut faults) = (0, Vec::new());
     for path in all_pages() {
         let page = std::fs::read_to_string(&path).unwrap();
@@ -44,7 +49,6 @@ pub fn check_examples(wanted: &str, at_least: usize) {
             let expectation: String = output.lines().map(|line| format!("\n// out: {line}")).collect();
             // A block tagged `TAG file=NAME` is a file that the page's examples can use.
             let files = blocks.iter().filter_map(|(tag, text)| Some((tag.split_once(" file=")?.1, text)));
-            let name = if wanted == "toml team" { "team.toml" } else { "agent.jz" };
             let jazzyk = Jazzyk::default().file(name, program).arg(name);
             let jazzyk = files.fold(jazzyk, |jazzyk, (name, text)| jazzyk.file(name, text));
             if let Err(fault) = check_case(jazzyk, &format!("{program}{expectation}")) {

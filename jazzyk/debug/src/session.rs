@@ -180,7 +180,10 @@ impl Session {
             }
             Command::Trace => {
                 let mut lines = vec![format!("step {}", self.last_step()?)];
-                self.timeline.review(position, &mut |event| lines.push(describe(event, &loaded.source)))?;
+                self.timeline.review(position, &mut |event| match event {
+                    Event::Answered { call, .. } if loaded.is_bookkeeping(call.span, call.module) => {}
+                    _ => lines.push(describe(event, &loaded.source)),
+                })?;
                 self.say(&lines.join("\n"));
             }
             Command::List(line) => {

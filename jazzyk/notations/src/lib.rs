@@ -27,8 +27,9 @@
 //! - Write headers before the mst, and end the text with a line end. `jazzyk expand` prints it, so indent it.
 //!
 //! A notation keeps its state in a `rhai` module named after it, with the active state in plain variables.
-//! Checkpoints, `verify` and the debugger then need nothing more. An agent rests only where a step reaches no
-//! update, so do not update that module with what it holds already.
+//! Checkpoints, `verify` and the debugger then need nothing more, and the text trace leaves out the translation's
+//! queries of it. An agent rests only where a step reaches no update, so do not update that module with what it
+//! holds already.
 
 pub mod biosim;
 pub mod hlbl;

@@ -62,8 +62,9 @@ impl<'d> Node<'d> {
         }
     }
 
-    fn inner(&self) -> impl Iterator<Item = usize> {
-        self.children.edges.iter().chain(&self.delegate).map(|edge| edge.target)
+    /// The edges that lead one level down.
+    pub fn inner(&self) -> impl Iterator<Item = &Edge<'d>> {
+        self.delegate.iter().chain(&self.children.edges)
     }
 }
 
@@ -87,7 +88,8 @@ impl<'d> Hierarchy<'d> {
                     waiting.extend(self.nodes[index].following.edges.iter().map(|edge| edge.target));
                 }
             }
-            waiting.extend(level.into_iter().flat_map(|index| self.nodes[index].inner()));
+            let inner = level.into_iter().flat_map(|index| self.nodes[index].inner());
+            waiting.extend(inner.map(|edge| edge.target));
             if waiting.is_empty() {
                 return Some(height);
             }

@@ -11,12 +11,15 @@ use crate::rhai_string;
 
 /// A hierarchy that may be deeper is treated as one with a loop.
 const SHALLOW: usize = 32;
+const SHORT_CHAIN: usize = 6;
+const NAMES_A_LINE: usize = 6;
 
 pub(super) fn write(hierarchy: &Hierarchy<'_>, out: &mut Translator<'_, '_>) {
     let limit = out.limits().nesting;
     let height = hierarchy.height(SHALLOW.min(limit));
     let mut writer = Writer { hierarchy, out, indent: 0, may_be_too_deep: height.is_none() };
     writer.state(limit);
+    writer.fitting();
     writer.step(height.unwrap_or(limit));
 }
 
@@ -42,6 +45,11 @@ const DESCEND: Entry<'_> = Entry { before: "", function: "descend", is_deeper: t
 
 fn literal(name: &Name) -> String {
     rhai_string(&name.text)
+}
+
+/// FNV-1a. Checkpoints hold it, so it is the same in every build.
+fn digest(text: &str) -> u32 {
+    text.bytes().fold(0x811C_9DC5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
 fn turn_key(node: &Node<'_>, is_deeper: bool) -> String {
@@ -111,18 +119,30 @@ impl<'d> Writer<'_, 'd, '_, '_> {
         self.text(include_str!("state.rhai")).text("}]\n");
     }
 
+    /// The state outlives edits of the hierarchy, and steps that an error has cut short.
+    fn fitting(&mut self) {
+        let names: Vec<_> = self.hierarchy.nodes.iter().map(|node| literal(node.name)).collect();
+        let names =
+            names.chunks(NAMES_A_LINE).map(|line| line.join(", ")).collect::<Vec<_>>().join(",\n        ");
+        let edition = digest(&names);
+        self.line("// At the start, and after an edit or an error, the state is fitted to these behaviours.");
+        self.line("when ").query(&format!("edition != {edition} || moves > 0 || has_started"));
+        self.line("    then ").update(&format!("fit({edition}, [{names}])")).text(",\n");
+    }
+
     fn step(&mut self, height: usize) {
-        // Each level may end and start once, and a few moves do neither.
-        let most_moves = 2 * height + 4;
+        // Each level may end, start and end again, and a few moves do neither.
+        let most_moves = 3 * height + 4;
         let batches = std::iter::successors(Some(0), |from| Some(12 * from + 1));
         let batches: Vec<_> = batches.take_while(|&from| from < most_moves).collect();
-        self.line("// A step makes moves until one of them acts, or can do nothing more.");
+        self.line("// A step makes moves until one of them acts, or can do nothing more. These three lines count them.");
         self.line("when each ").query(&format!("HlblFrom = one_of({batches:?})")).text(" then");
-        self.line("when each ").query("HlblMove = one_of(batch(HlblFrom))").text(" then");
+        self.line("when each ").query("HlblFrom == moves").text(" and ");
+        self.query("HlblMove = one_of(HlblFrom..=12 * HlblFrom)").text(" then");
         self.line("when ").query("HlblMove == moves").text(" then ").block(|it| {
             it.endings();
             it.line("// Those that end are finalized, innermost first.");
-            it.at_root().when(true).query("ending != \"\"").text(" then ").block(Self::finalizations);
+            it.at_root().when(true).query("ending != \"\"").text(" then ").block(Self::finalization);
             it.followers();
             it.behaviors();
         });
@@ -132,36 +152,44 @@ impl<'d> Writer<'_, 'd, '_, '_> {
 
     fn endings(&mut self) {
         let nodes = self.hierarchy.nodes.iter();
-        let endings: Vec<_> = nodes.filter_map(|node| Some((node.name, node.ends_when?))).collect();
+        let mut endings: Vec<_> = nodes.filter_map(|node| Some((node.name, node.ends_when?))).collect();
         if endings.is_empty() {
             return;
         }
+        if endings.len() > SHORT_CHAIN {
+            endings.sort_by_key(|(name, _)| &name.text);
+        }
         self.line("// The outermost behaviour whose `endswhen` holds ends, with all inside it.");
-        self.line("when each ").query("HlblName = one_of(active)").text(" then ").block(|it| {
-            for (number, &(name, condition)) in endings.iter().enumerate() {
-                it.at(name)
-                    .when(number == 0)
-                    .query(&format!("HlblName == {} && ending == \"\"", literal(name)));
-                it.text(" and ").condition(condition);
-                it.at(name).line("    then ").update(&format!("ending = {}", literal(name)));
-            }
-        });
-        self.text(",\n");
+        self.line("when each ").query("ending == \"\"").text(" and ").query("HlblName = one_of(active)");
+        self.text(" then ").block(|it| it.search(&endings)).text(",\n");
     }
 
-    fn finalizations(&mut self) {
-        let leaving = "let count = leaving(); let inner = one_of(0..count); \
-                       HlblName = active[-1 - inner]; HlblLeft = count - 1 - inner";
-        self.line("when each ").query(leaving).text(" then ").block(|it| {
-            it.line("").update("leave(HlblLeft == 0)");
-            let nodes = it.hierarchy.nodes.iter();
-            for (number, (name, action)) in
-                nodes.filter_map(|node| Some((node.name, node.finalize?))).enumerate()
-            {
-                it.text(if number == 0 { "," } else { "" }).at(action).when(number == 0);
-                it.query(&format!("HlblName == {}", literal(name))).text(" then ").action(action);
-            }
-        });
+    /// No sieve can index guards on a Jazzyk variable, so a long list is halved by name.
+    fn search(&mut self, endings: &[(&Name, &Condition)]) {
+        if endings.len() > SHORT_CHAIN {
+            let (before, after) = endings.split_at(endings.len() / 2);
+            self.at_root().when(true).query(&format!("HlblName < {}", literal(after[0].0))).text(" then ");
+            self.block(|it| it.search(before)).text(" else ").block(|it| it.search(after));
+            return;
+        }
+        for (number, &(name, condition)) in endings.iter().enumerate() {
+            self.at(name)
+                .when(number == 0)
+                .query(&format!("HlblName == {} && ending == \"\"", literal(name)));
+            self.text(" and ").condition(condition);
+            self.at(name).line("    then ").update(&format!("ending = {}", literal(name)));
+        }
+    }
+
+    fn finalization(&mut self) {
+        let mut is_first = true;
+        for node in &self.hierarchy.nodes {
+            let Some(action) = node.finalize else { continue };
+            self.at(node.name).when(is_first).query(&format!("current == {}", literal(node.name)));
+            self.text(" then { ").update("leave()").text(", ").action(action).text(" }");
+            is_first = false;
+        }
+        self.at_root().line(if is_first { "" } else { "else " }).update("leave()");
     }
 
     fn followers(&mut self) {
@@ -190,8 +218,6 @@ impl<'d> Writer<'_, 'd, '_, '_> {
             it.when(true).edge(Some("!has_begun"), &root, Entry { is_deeper: false, ..DESCEND });
             it.at_root().line("else exit");
         });
-        self.line("// An edit in mid-run has removed the innermost behaviour.");
-        self.line("else ").update("drop_current(); has_begun = current != \"\"");
     }
 
     fn behavior(&mut self, node: &Node<'d>) {

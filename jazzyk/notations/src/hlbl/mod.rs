@@ -1,25 +1,25 @@
 //! HLBL, hierarchies of behaviours: translated to Jazzyk, or exported as C++. `doc/hlbl.md` is the manual.
 //!
-//! [`parse`] gives a file's tree. In a run, the variable `active` of the module `hlbl` holds the names of the
-//! active behaviours, outermost first.
+//! [`graph`] gives what it takes to draw one. In a run, the variable `active` of the module `hlbl` holds the
+//! names of the active behaviours, outermost first.
 
 mod cpp;
+mod graph;
 mod hierarchy;
 mod jazzyk;
 mod lexer;
 mod parser;
 mod reader;
 mod resolve;
-pub mod tree;
+mod tree;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
-use jazzyk_syntax::{Diagnostic, File, Notation, Place, Translator};
+use jazzyk_syntax::{Diagnostic, File, Notation, Place, Translator, quoted};
 
 pub use self::cpp::Control;
+pub use self::graph::{Graph, GraphEdge, GraphNode, graph};
 use self::hierarchy::Hierarchy;
-pub use self::parser::parse;
 use self::tree::Document;
 
 /// No more are shown, so no more are looked for.
@@ -42,7 +42,11 @@ fn translate(file: &Arc<File>, out: &mut Translator<'_, '_>) {
     let Some(hierarchy) = hierarchy(&documents, out, has_library) else { return };
     // One error says it all.
     match hierarchy.actions().chain(hierarchy.conditions()).next().filter(|_| !has_library) {
-        Some(name) => out.report(out.unknown(&name.text, &name.place, "condition or action")),
+        Some(name) => {
+            let message = format!("there is no library to say what {} means", quoted(&name.text));
+            let help = "give the file that defines the conditions and actions with --library FILE.jz";
+            out.report(Diagnostic::error(name.place.clone(), message).with_help(help));
+        }
         None => jazzyk::write(&hierarchy, out),
     }
 }
@@ -60,17 +64,11 @@ fn export(file: &Arc<File>, out: &mut Translator<'_, '_>, control: Control) {
 
 /// The file's own, then that of each file that it includes. `None` after an error.
 fn documents(file: &Arc<File>, out: &mut Translator<'_, '_>) -> Option<Vec<Document>> {
-    let (mut files, mut documents) = (vec![Arc::clone(file)], Vec::new());
-    // By text, since one file may have many paths.
-    let mut seen = HashSet::from([file.text.clone()]);
-    while let Some(file) = files.get(documents.len()).filter(|_| !out.has_stopped()) {
-        let (document, errors) = parse(file, out.limits().nesting);
-        errors.into_iter().for_each(|error| out.report(error));
-        let included = document.includes.iter().filter_map(|it| out.read(&it.text, &it.place, File::decode));
-        files.extend(included.filter(|file| seen.insert(file.text.clone())));
-        documents.push(document);
-    }
-    if !out.has_failed() && documents.first()?.behaviors.is_empty() {
+    let (documents, errors) = parser::parse_with_includes(file, out.limits().nesting, |name, _| {
+        out.read(&name.text, &name.place, File::decode)
+    });
+    errors.into_iter().for_each(|error| out.report(error));
+    if !out.has_failed() && documents[0].behaviors.is_empty() {
         let error = Diagnostic::error(Place::File(Arc::clone(file), 0..0), "this file has no behaviour");
         out.report(error.with_help("the first is the root: `behavior NAME … end`"));
     }

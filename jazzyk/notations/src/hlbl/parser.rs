@@ -1,6 +1,6 @@
 //! From a file to its [`Document`].
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use jazzyk_syntax::{Diagnostic, File, Place, quoted};
@@ -10,8 +10,26 @@ use super::lexer::Keyword;
 use super::reader::{Parsed, Reader};
 use super::tree::{Behavior, Document, Name, Resolution};
 
-/// Reads one file. Conditions may be nested `nesting` deep. After errors the document is not whole.
-pub fn parse(file: &Arc<File>, nesting: usize) -> (Document, Vec<Diagnostic>) {
+/// The file's own document, then that of each file that it includes, once. After errors they are not whole.
+pub(super) fn parse_with_includes(
+    file: &Arc<File>,
+    nesting: usize,
+    mut include: impl FnMut(&Name, &File) -> Option<Arc<File>>,
+) -> (Vec<Document>, Vec<Diagnostic>) {
+    let (mut files, mut documents, mut errors) = (vec![Arc::clone(file)], Vec::new(), Vec::new());
+    // By text, since one file may have many paths.
+    let mut seen = HashSet::from([file.text.clone()]);
+    while let Some(file) = files.get(documents.len()).cloned() {
+        let (document, mut more) = parse(&file, nesting);
+        let included = document.includes.iter().filter_map(|name| include(name, &file));
+        files.extend(included.filter(|file| seen.insert(file.text.clone())));
+        documents.push(document);
+        errors.append(&mut more);
+    }
+    (documents, errors)
+}
+
+fn parse(file: &Arc<File>, nesting: usize) -> (Document, Vec<Diagnostic>) {
     let (document, errors) = (Document::default(), Vec::new());
     let mut parser = Parser { reader: Reader::new(file, nesting), document, errors, last_end: None };
     while parser.goes_on() {

@@ -130,14 +130,24 @@ impl<'f> Reader<'f> {
 
     pub fn names(&mut self) -> Parsed<Vec<Name>> {
         let mut names = vec![self.name("the name of a behaviour")?];
+        let mut last_line = None;
         loop {
             self.accept(Kind::Comma);
             let is_lookalike = !self.starts_line() && self.lookalikes.contains(self.text());
             if self.kind() != Some(Kind::Word) || self.keyword().is_some() && !is_lookalike {
-                return Ok(names);
+                break;
+            }
+            if self.starts_line() {
+                last_line = Some(self.next);
             }
             names.push(self.take());
         }
+        // A list may run over lines, so it takes in a misspelt keyword, as in `endwhen a || b`.
+        let is_slip = |&start: &usize| keyword_meant(&self.token(start).text).is_some();
+        if let Some(start) = last_line.filter(|_| self.keyword().is_none()).filter(is_slip) {
+            self.next = start;
+        }
+        Ok(names)
     }
 
     pub fn path(&mut self) -> Parsed<Name> {

@@ -98,6 +98,18 @@ impl Loaded {
         })
     }
 
+    /// Whether a notation's front end wrote this, and no macro.
+    pub(crate) fn is_translation(&self, span: Span) -> bool {
+        self.source.is_translated()
+            && self.source.position_in_notation(span) == Some(self.source.position(span))
+    }
+
+    /// Whether a translation asks this of its own state, which is in a module named as the file's extension.
+    pub fn is_bookkeeping(&self, span: Span, module: usize) -> bool {
+        let extension = || self.source.position(span).path.extension().unwrap_or_default();
+        self.is_translation(span) && extension().eq_ignore_ascii_case(&self.program.modules[module].name)
+    }
+
     /// Where the user wrote this: for text from a notation's library or the standard one, that is the call.
     pub fn place_of(&self, span: Span) -> Position<'_> {
         let own =

@@ -34,7 +34,7 @@ impl Shared {
         let agent = self.options.seat.as_ref().map(|seat| &seat.name);
         let text = match (format, line) {
             (Tracing::JsonLines, _) => trace_json::line(line, &loaded, self.options.seed, step, agent),
-            (Tracing::Text, Line::Error(_)) => return,
+            (Tracing::Text, _) if is_left_out(line, &loaded) => return,
             (Tracing::Text, _) => {
                 let text = text(line, &loaded, self.options.seed, step);
                 agent.map(|name| format!("{name}: {text}")).unwrap_or(text)
@@ -42,6 +42,17 @@ impl Shared {
         };
         let _printing = self.control.watch.printing();
         self.control.check_written(self.control.console.trace(&text));
+    }
+}
+
+/// An error has its own message, and a notation's questions to itself would bury the user's.
+fn is_left_out(line: &Line<'_>, loaded: &Loaded) -> bool {
+    match *line {
+        Line::Error(_) => true,
+        Line::Event(Event::Answered { call, .. }) => loaded.is_bookkeeping(call.span, call.module),
+        Line::Sifted(sifter, _) => loaded.is_bookkeeping(sifter.span, sifter.module),
+        Line::Remark(Diagnostic { place: Place::Source(span), .. }) => loaded.is_translation(*span),
+        _ => false,
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use jazzyk_syntax::Diagnostic;
 
 use super::hierarchy::{Edge, Hierarchy, Method, Node, Transition};
-use super::tree::{Condition, Name};
+use super::tree::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Control {
@@ -60,21 +60,8 @@ struct Writer<'a, 'd> {
     text: String,
 }
 
-fn expression(condition: &Condition) -> String {
-    let joined =
-        |parts: &[Condition], separator| parts.iter().map(operand).collect::<Vec<_>>().join(separator);
-    match condition {
-        Condition::Constant(truth) => truth.to_string(),
-        Condition::Name(name) => format!("::{}()", name.text),
-        Condition::Not(inner) => format!("!{}", operand(inner)),
-        Condition::All(parts) => joined(parts, " && "),
-        Condition::Any(parts) => joined(parts, " || "),
-    }
-}
-
-fn operand(condition: &Condition) -> String {
-    let text = expression(condition);
-    if matches!(condition, Condition::All(_) | Condition::Any(_)) { format!("({text})") } else { text }
+fn asked(condition: &str) -> String {
+    format!("::{condition}()")
 }
 
 fn call(action: &Name) -> String {
@@ -106,7 +93,7 @@ impl<'d> Writer<'_, 'd> {
 
     /// `None` for an edge that is always open.
     fn guard(&self, edge: &Edge<'d>) -> Option<String> {
-        let guards: Vec<_> = self.hierarchy.guards(edge).into_iter().map(operand).collect();
+        let guards: Vec<_> = self.hierarchy.guards(edge).into_iter().map(|it| it.operand(asked)).collect();
         (!guards.is_empty()).then(|| guards.join(" && "))
     }
 
@@ -156,7 +143,7 @@ impl<'d> Writer<'_, 'd> {
             self.option(&self.hierarchy.root())
         );
         self.switch("bool ends", "return false;", |_, node, _| {
-            node.ends_when.iter().map(|condition| format!("return {};", expression(condition))).collect()
+            node.ends_when.iter().map(|condition| format!("return {};", condition.text(asked))).collect()
         });
         self.switch("Behavior child_of", NONE, |it, node, _| it.transition(&node.children));
         self.switch("Behavior follower_of", NONE, |it, node, _| it.transition(&node.following));

@@ -23,7 +23,9 @@ fn is_in_identifier(character: char) -> bool {
 fn is_usable(name: &str) -> bool {
     name.chars().all(is_in_identifier)
         && !name.starts_with(|first: char| first.is_ascii_digit())
-        && !name.starts_with("__")
+        && !name
+            .strip_prefix('_')
+            .is_some_and(|rest| rest.starts_with(|it: char| it == '_' || it.is_uppercase()))
         && !RESERVED.split(' ').any(|word| word == name)
 }
 
