@@ -5,6 +5,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 DATA ?= ../shared/data
 LINTERS := target/tools/linters
 PEERS := target/tools/peers
+PLANNERS := target/tools/planners
 GYMNASIUM := target/tools/gymnasium
 
 PREFIX ?= /usr/local
@@ -13,7 +14,7 @@ RELEASE = jazzyk-$(lastword $(shell $(JAZZYK_BUILT)/jazzyk --version))-$(shell u
 
 export JAZZYK_BUILT := $(TARGET)/release
 
-.PHONY: build demo test test-outside test-all test-install lint bench install uninstall dist
+.PHONY: build demo test test-outside test-all test-install plan-trial lint bench install uninstall dist
 
 build:
 	cargo build $(CARGO_FLAGS)
@@ -24,7 +25,7 @@ demo: build
 test: build
 	cargo test $(CARGO_FLAGS)
 
-test-outside: build $(GYMNASIUM)
+test-outside: build $(GYMNASIUM) $(PLANNERS)
 	tests/need ruby libsqlite3-dev valgrind darkplaces-server nexuiz-data python3-enki2 python3-websockets spin libxml2-utils
 	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e --test living --lib -- --ignored
 
@@ -33,6 +34,9 @@ test-all: test test-outside
 test-install:
 	tests/install
 
+plan-trial: build $(PLANNERS)
+	JAZZYK_DATA=$(DATA) PYTHONPATH=$(PLANNERS) python3 tests/bench/plan_trial.py $(JAZZYK_BUILT)/jazzyk
+
 lint: $(LINTERS)
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
@@ -40,9 +44,9 @@ lint: $(LINTERS)
 	$(LINTERS)/bin/ruff format --check .
 	PYTHONPATH=$(LINTERS) python3 -m mypy
 
-bench: build $(PEERS)
+bench: build $(PEERS) $(PLANNERS)
 	tests/need spin darkplaces-server nexuiz-data
-	PYTHONPATH=$(PEERS) python3 tests/bench/bench.py $(JAZZYK_BUILT)/jazzyk $(ONLY)
+	JAZZYK_DATA=$(DATA) PYTHONPATH=$(PEERS) python3 tests/bench/bench.py $(JAZZYK_BUILT)/jazzyk $(ONLY)
 
 install: build
 	.cargo/lay-out $(JAZZYK_BUILT) "$(DESTDIR)$(PREFIX)" $(MODULES)
@@ -61,6 +65,9 @@ $(LINTERS):
 
 $(GYMNASIUM):
 	.cargo/pip-install $@ 'gymnasium>=1.4,<2' 'minigrid>=3.3,<4'
+
+$(PLANNERS):
+	.cargo/pip-install $@ 'pyperplan>=2.1,<3' 'unified-planning>=1.3,<2' 'up-fast-downward>=1,<2'
 
 $(PEERS):
 	.cargo/pip-install $@ 'clingo>=5.8,<6' 'clipspy>=1,<2' 'agentspeak>=0.2,<0.3'

@@ -15,6 +15,7 @@ from hierarchies import hierarchies
 from loading import RULES, seconds_to_check
 from market import market
 from measure import HERE, REPEATS, Timing, duration, kibibytes, run, seconds_so_far, time_side_by_side
+from planning import planning, town
 from programs import programs
 from recording import recording
 from teams import teams
@@ -130,6 +131,8 @@ SECTIONS: dict[str, Callable[[Jazzyk], None]] = {
         bodies,
         recording,
         verifying,
+        planning,
+        town,
         colonies,
         teams,
         hierarchies,

@@ -15,6 +15,7 @@ use crate::evolving::{Evolve, Generate};
 use crate::exporting::Export;
 use crate::gym::Gym;
 use crate::new::New;
+use crate::planning::Plan;
 use crate::running::{Replay, Run};
 use crate::terminal::complain;
 use crate::testing::Test;
@@ -58,6 +59,8 @@ pub enum Command {
     Generate(Generate),
     /// Breed BioSim controllers against a fitness formula
     Evolve(Evolve),
+    /// Print a plan for a PDDL problem
+    Plan(Plan),
     /// List each module type with its origin, operators and settings, or test one
     Modules(Modules),
     /// Make a small working project: an agent or a module

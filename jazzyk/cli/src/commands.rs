@@ -11,7 +11,8 @@ use crate::manual;
 use crate::registry::{registry, registry_within};
 use crate::terminal::{Terminal, complain};
 use crate::{
-    conformance, debugging, evolving, exporting, gym, new, running, signals, teams, testing, verifying,
+    conformance, debugging, evolving, exporting, gym, new, planning, running, signals, teams, testing,
+    verifying,
 };
 
 pub const FAILED: i32 = 1;
@@ -45,6 +46,7 @@ pub fn execute(command: Command) -> i32 {
             gym::serve(&arguments);
             None
         }
+        Command::Plan(arguments) => planning::plan(&arguments),
         Command::New(project) => new::make(&project),
         Command::Completions { shell } => Some(show(&manual::completions(shell))),
         Command::Manual => Some(show(&manual::man_page())),

@@ -10,6 +10,7 @@ mod gym;
 mod listing;
 mod manual;
 mod new;
+mod planning;
 mod registry;
 mod running;
 mod signals;

@@ -18,6 +18,7 @@ const BUILT_IN: &[&Table] = &[
     table::<jazzyk_io::Io>(),
     table::<jazzyk_mail::Mail>(),
     table::<jazzyk_nexuiz::Nexuiz>(),
+    table::<jazzyk_plan::Plan>(),
     table::<jazzyk_python::Python>(),
     table::<jazzyk_rhai::Rhai>(),
     table::<jazzyk_ruby::Ruby>(),
