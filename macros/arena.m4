@@ -12,8 +12,7 @@ define(`ARENA_LASTS', `define(`$1_START', `skip')')
 
 define(`SECONDS_NOW', `time body [{ $1 }]')
 
-// @trigger I [can] see/notice/spot {thing} | there is {thing} [nearby/around] | {thing} is in sight
-// @trigger {thing} is near/nearby | {thing} appears
+// @trigger I [can] see/notice/spot {thing} | there is {thing} [around] | {thing} is in sight | {thing} appears
 define(`SEE', `nearest body [{ $1 }]')
 // @trigger I [can] see/notice/spot someone/anyone/somebody/anybody
 define(`SEE_ANYONE', `nearest body [{ anyone }]')
@@ -21,6 +20,10 @@ define(`SEE_ANYONE', `nearest body [{ anyone }]')
 // @trigger {thing} is/comes closer/nearer than {number} [metres/meters/metre/meter/m]
 // @trigger I see {thing} within {number} [metres/meters/metre/meter/m]
 define(`WITHIN', `close body [{ $1, $2 }]')
+// @trigger I am within {number} [metres/meters/metre/meter/m] of {thing}
+define(`AM_WITHIN', `close body [{ $2, $1 }]')
+// @trigger {thing} is near | {thing} is/comes near/nearby/close | there is {thing} nearby | I am near {thing}
+define(`NEAR', `close body [{ $1, 3 }]')
 // @trigger I am at/in/inside {place} | I [have] reached {place} | I reach {place} | I arrive at {place}
 define(`AM_AT', `inside body [{ $1 }]')
 // @trigger I am carrying/holding {thing} | I have/carry/hold {thing}
@@ -55,19 +58,20 @@ ARENA_LASTS(`PATROL')
 // @action guard {place} | stand/stay/wait [guard] at/in/by {place}
 define(`GUARD', `do body [{ guard($1), $2 }]')
 ARENA_LASTS(`GUARD')
-// @action follow {thing}
+// @action follow {thing} | follow {it}
 define(`FOLLOW', `do body [{ follow($1), $2 }]')
 ARENA_LASTS(`FOLLOW')
-// @action chase {thing} | run after {thing}
+// @action chase {thing} | run after {thing} | give chase {it}
 define(`CHASE', `do body [{ hurry(follow($1)), $2 }]')
 ARENA_LASTS(`CHASE')
 // @action flee from {thing} | flee/avoid {thing} | run/get [away] from {thing} | escape [from] {thing}
+// @action flee/escape {it} | run/get away {it}
 define(`FLEE', `do body [{ hurry(flee($1)), $2 }]')
 ARENA_LASTS(`FLEE')
-// @action attack {thing}
+// @action attack {thing} | attack {it}
 define(`ATTACK', `do body [{ attack($1), $2 }]')
 ARENA_LASTS(`ATTACK')
-// @action wander [around/about] | explore | roam | walk/stroll around/about
+// @action wander [around/about] [randomly/aimlessly] | explore | roam | walk/stroll around/about
 define(`WANDER', `do body [{ wander, $1 }]')
 ARENA_LASTS(`WANDER')
 // @action wander in {place} | wander/roam/walk/stroll/look around/about {place} | explore/browse {place}
@@ -82,7 +86,7 @@ ARENA_LASTS(`STAND')
 // @action pick up {thing} | pick {thing} up | take/get/grab/fetch/collect/buy/steal {thing}
 define(`PICK_UP', `do body [{ pick_up($1), $2 }]')
 ARENA_ENDS(`PICK_UP', 2)
-// @action eat/consume {thing}
+// @action eat/consume {thing} | eat {it}
 define(`EAT', `do body [{ eat($1), $2 }]')
 ARENA_ENDS(`EAT', 2)
 // @action give it to {thing} | give/hand/bring/deliver what I carry/have to {thing} | hand/bring it to {thing}
@@ -90,6 +94,8 @@ define(`GIVE', `do body [{ give($1), $2 }]')
 ARENA_ENDS(`GIVE', 2)
 // @action put it away | drop it | drop what I carry/have | put away what I carry/have
 define(`DROP', `do body [{ drop, $1 }]')
+// @action drop {thing} | put {thing} away/down | put away/down {thing}
+define(`DROP_THING', `when carrying body [{ $1 }] then do body [{ drop, $2 }]')
 // @action call/cry/shout for help
 define(`CALL_FOR_HELP', `do body [{ say("Help!"), $1 }]')
 ARENA_ENDS(`CALL_FOR_HELP', 1)

@@ -23,13 +23,15 @@ pub(super) const JOINTS: [&str; 14] = [
 ];
 const NOT_IN_NAMES: [&str; 10] = ["i", "am", "is", "are", "a", "an", "the", "no", "for", "to"];
 pub(super) const DETERMINERS: [&str; 9] = ["a", "an", "the", "some", "any", "my", "another", "that", "this"];
+pub(super) const PRONOUNS: [&str; 7] = ["it", "he", "him", "she", "her", "they", "them"];
 const LONGEST_KNOWN_NAME: usize = 8;
 const LONGEST_FREE_NAME: usize = 4;
 const LONGEST_ROUTE: usize = 100;
 
 pub(super) fn needs_quotes(name: &str) -> bool {
-    let is_taken =
-        |word| [&JOINTS[..], &NOT_IN_NAMES, &DETERMINERS].iter().any(|words| words.contains(&word));
+    let is_taken = |word| {
+        [&JOINTS[..], &NOT_IN_NAMES, &DETERMINERS, &PRONOUNS].iter().any(|words| words.contains(&word))
+    };
     let spelt = spelt(name);
     spelt.split('_').any(is_taken)
         || spelt.split('_').count() > LONGEST_FREE_NAME
@@ -46,7 +48,8 @@ pub(super) fn fillings(
 ) -> Vec<(usize, Filling)> {
     match blank {
         Blank::Place => places(words, at, &vocabulary.places),
-        Blank::Places => routes(words, at, &vocabulary.places),
+        Blank::Places => routes(words, at, vocabulary),
+        Blank::Thing if words[at].is_any(&PRONOUNS) => Vec::new(),
         Blank::Thing => names(words, at, &vocabulary.things),
         Blank::Number => number(words, at).map(|(end, it)| (end, Filling::Number(it))).into_iter().collect(),
         Blank::Time => time(words, at).map(|(end, it)| (end, Filling::Seconds(it))).into_iter().collect(),
@@ -65,8 +68,9 @@ fn places(words: &[Token], at: usize, known: &Names) -> Vec<(usize, Filling)> {
     }
 }
 
-/// `A, B and C`. Where any name will do, a route ends at the stop after its `and`.
-fn routes(words: &[Token], mut at: usize, known: &Names) -> Vec<(usize, Filling)> {
+/// `A, B and C`. Where any name will do, a route ends at the stop after its `and`, or before an action.
+fn routes(words: &[Token], mut at: usize, vocabulary: &Vocabulary) -> Vec<(usize, Filling)> {
+    let known = &vocabulary.places;
     let (mut stops, mut found, mut is_last) = (Vec::new(), Vec::new(), false);
     while stops.len() < LONGEST_ROUTE {
         let choices = places(words, at, known);
@@ -75,6 +79,7 @@ fn routes(words: &[Token], mut at: usize, known: &Names) -> Vec<(usize, Filling)
         found.extend(choices.into_iter().rev().map(route));
         stops.push(stop);
         match said(words, end, &[",", "and", ", and", "to", ", to"]) {
+            Some(next) if known.is_none() && vocabulary.may_start_action(&words[next]) => break,
             Some(next) if !is_last => at = next,
             _ => break,
         }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::blanks::time;
 use super::layer::Saying;
 use super::phrases::{Finder, Found};
+use super::vocabulary::Blank;
 use super::words::{Gap, Token, said};
 
 /// The most words and marks in a sentence.
@@ -197,6 +198,18 @@ impl<'a> Search<'a> {
         self.expected.1[usize::from(is_action)] |= at == self.expected.0;
     }
 
+    /// Where the sentence has named several things, a pronoun would be a guess.
+    fn find_antecedent(&mut self) {
+        let phrases = self.finder.vocabulary.phrases();
+        let sayings = self.items.iter().filter_map(|item| match item {
+            Item::Trigger(saying) | Item::Action(saying) => Some(saying),
+            _ => None,
+        });
+        let filled = sayings.flat_map(|saying| phrases[saying.phrase].blanks.iter().zip(&saying.fillings));
+        let mut things = filled.filter(|(blank, _)| **blank == Blank::Thing).map(|(_, thing)| thing);
+        self.finder.antecedent = things.next().filter(|first| things.all(|other| other == *first)).cloned();
+    }
+
     fn condition(&mut self, at: usize, clause: Clause, items: &[Item]) {
         let had_trigger = self.has_trigger;
         self.has_trigger |= clause != Clause::Until;
@@ -228,6 +241,7 @@ impl<'a> Search<'a> {
             return;
         }
         self.expect(at, false);
+        self.find_antecedent();
         for found in self.finder.phrases(at, false) {
             self.take_trigger(found, within, Vec::new());
         }
@@ -285,6 +299,7 @@ impl<'a> Search<'a> {
         self.go(at, State::Trigger(within), items.clone());
         let Some((wording, negation)) = last.filter(|_| !self.is_elsewhere(at)) else { return };
         for shared in (1..self.finder.vocabulary.wordings[wording].parts.len()).rev() {
+            self.find_antecedent();
             for mut found in self.finder.shortened(at, wording, shared) {
                 let mut items = items.clone();
                 if negation.is_some_and(|part| part <= shared) && found.negation.is_none() {
@@ -331,6 +346,7 @@ impl<'a> Search<'a> {
             return;
         }
         self.expect(at, true);
+        self.find_antecedent();
         for found in self.finder.phrases(at, true) {
             self.go(found.end, State::AfterAction { may_limit: true }, [Item::Action(found.saying)]);
         }

@@ -3,7 +3,7 @@
 use jazzyk_syntax::closest;
 
 use super::Problem;
-use super::blanks::{DETERMINERS, JOINTS};
+use super::blanks::{DETERMINERS, JOINTS, PRONOUNS};
 use super::grammar::{LONGEST, Search};
 use super::phrases::{Finder, Unfilled};
 use super::vocabulary::{Blank, Part, Vocabulary, spelling};
@@ -45,7 +45,7 @@ pub(super) fn explain(text: &str, search: &Search<'_>, start: usize, end: usize)
     let (at, [is_trigger, is_action]) = search.expected;
     let is_over = |at: usize| (at..end).all(|at| words[at].is_any(&[",", ";", "."]));
     if let Some((after, depth, is_in_list)) =
-        search.after_trigger.filter(|(after, ..)| *after >= at || is_over(at))
+        search.after_trigger.filter(|(after, ..)| *after >= at || is_over(at) || words[at].is("then"))
     {
         let is_whole = is_over(after) || words[after].is_any(&[",", "then"]);
         if is_whole && depth > 0 {
@@ -85,7 +85,7 @@ pub(super) fn explain(text: &str, search: &Search<'_>, start: usize, end: usize)
 
     let written = quoted(clause.start, clause.end);
     let is_whole = |are_actions| {
-        let found = Finder { words, vocabulary, unfilled: None }.phrases(at, are_actions);
+        let found = Finder::new(words, vocabulary).phrases(at, are_actions);
         found.iter().any(|found| found.end == clause.end)
     };
     let cause = match (is_trigger, is_action) {
@@ -123,6 +123,12 @@ fn blank_hint(blank: Blank, written: &[Token], vocabulary: &Vocabulary) -> (&'st
             return ("a length of time", "write it as 5 seconds, 1.5 minutes or half an hour".into());
         }
         Blank::Text => return ("a text", "put it between quotes".into()),
+        Blank::Thing if written.first().is_some_and(|word| word.is_any(&PRONOUNS)) => {
+            return (
+                "clear here",
+                "name the thing: such a word needs exactly one before it in its sentence".into(),
+            );
+        }
         Blank::Thing => "a known thing",
         Blank::Place | Blank::Places => "a known place",
     };
@@ -147,6 +153,7 @@ fn nearest(clause: &[Token], vocabulary: &Vocabulary, kinds: [bool; 2]) -> Vec<S
     let words: Vec<&str> = clause.iter().filter(|it| !it.is_article()).map(|it| it.text.as_str()).collect();
     let wordings =
         vocabulary.wordings.iter().filter(|it| kinds[usize::from(vocabulary.phrases()[it.phrase].is_action)]);
+    let wordings = wordings.filter(|wording| !wording.parts.contains(&Part::Implied));
     let mut ranked: Vec<_> = wordings.map(|wording| (likeness(&words, &wording.parts), wording)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut phrases = std::collections::HashSet::new();
@@ -164,7 +171,7 @@ fn likeness(words: &[&str], parts: &[Part]) -> f64 {
         best[0] += LEFT_OVER;
         for (index, word) in words.iter().enumerate() {
             let (paired, skipped) = match part {
-                Part::Blank(_) => (0.0, ABSORBED),
+                Part::Blank(_) | Part::Implied => (0.0, ABSORBED),
                 Part::Word(own) if own.len().max(word.len()) > 60 => (2.0 * LEFT_OVER, LEFT_OVER),
                 Part::Word(own) => {
                     let weight = own.chars().count().clamp(2, 4) as f64;

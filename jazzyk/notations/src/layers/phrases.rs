@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::blanks::{DETERMINERS, fillings};
+use super::blanks::{DETERMINERS, PRONOUNS, fillings};
 use super::layer::{Filling, Saying};
 use super::vocabulary::{Blank, Part, Vocabulary};
 use super::words::{Gap, Token, said};
@@ -29,6 +29,8 @@ pub(super) struct Finder<'a> {
     pub vocabulary: &'a Vocabulary,
     /// The furthest so far.
     pub unfilled: Option<Unfilled>,
+    /// What a pronoun stands for.
+    pub antecedent: Option<Filling>,
 }
 
 /// A match under way.
@@ -44,7 +46,11 @@ const NEGATIONS: [&str; 8] = ["not", "no", "never", "no longer", "do not", "does
 /// Bounds the work on wordings with many blanks side by side.
 const MOST_FOUND: usize = 200;
 
-impl Finder<'_> {
+impl<'a> Finder<'a> {
+    pub fn new(words: &'a [Token], vocabulary: &'a Vocabulary) -> Finder<'a> {
+        Finder { words, vocabulary, unfilled: None, antecedent: None }
+    }
+
     /// The best first: with no negation, then with the most words of its own, then the longest.
     pub fn phrases(&mut self, at: usize, are_actions: bool) -> Vec<Found> {
         let vocabulary = self.vocabulary;
@@ -70,6 +76,7 @@ impl Finder<'_> {
         });
         found.retain(|found| match vocabulary.wordings[found.wording].parts[shared] {
             Part::Word(_) => true,
+            Part::Implied => false,
             Part::Blank(blank) => match vocabulary.names_by_key(blank) {
                 Some(names) => names.is_some() || is_plain_name(found, self.words),
                 None => blank != Blank::Text || !self.words[at].is_wordlike(),
@@ -127,8 +134,18 @@ impl Finder<'_> {
                     self.go_on(attempt, part + 1, next + 1, found, patience);
                 }
             }
+            Part::Implied => {
+                if let Some(thing) = self.antecedent.clone() {
+                    let mut longer = attempt.clone();
+                    longer.fillings.push(thing);
+                    self.go_on(&longer, part + 1, at, found, patience);
+                }
+            }
             Part::Blank(blank) => {
-                let choices = fillings(words, at, *blank, self.vocabulary);
+                let mut choices = fillings(words, at, *blank, self.vocabulary);
+                if *blank == Blank::Thing && words[at].is_any(&PRONOUNS) {
+                    choices.extend(self.antecedent.clone().map(|thing| (at + 1, thing)));
+                }
                 let is_furthest = self.unfilled.is_none_or(|known| (known.at, known.parts) < (at, part));
                 if choices.is_empty() && part > 0 && is_furthest {
                     self.unfilled = Some(Unfilled { at, blank: *blank, parts: part });

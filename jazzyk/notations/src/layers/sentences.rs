@@ -26,7 +26,7 @@ pub(super) const MOST_LAYERS: usize = 1000;
 pub(super) fn read(text: &str, vocabulary: &Vocabulary) -> Vec<Sentence> {
     let words = tokens(text);
     let last = words.len() - 1;
-    let search_from = |start| Search::from(start, Finder { words: &words, vocabulary, unfilled: None });
+    let search_from = |start| Search::from(start, Finder::new(&words, vocabulary));
     let (mut sentences, mut start) = (Vec::new(), 0);
     while start < last {
         let (mut search, mut doubts) = (search_from(start), Vec::new());

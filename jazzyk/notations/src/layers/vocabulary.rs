@@ -42,6 +42,8 @@ pub struct Phrase {
 pub(super) enum Part {
     Word(String),
     Blank(Blank),
+    /// `{it}`: a thing that the sentence has named, and does not name again.
+    Implied,
 }
 
 /// One way to say a phrase. Its parts leave out articles.
@@ -66,6 +68,10 @@ pub struct Vocabulary {
 }
 
 const NAME_LISTS: [&str; 2] = ["PLACES", "THINGS"];
+
+fn article_of(name: &str) -> &'static str {
+    ["a ", "an ", "the "].into_iter().find(|article| name.starts_with(article)).unwrap_or("")
+}
 
 /// A line for each list of names and each tagged comment: the macro's name, a blank and the text.
 pub(super) fn listing(macros: &[LibraryMacro]) -> String {
@@ -105,11 +111,12 @@ impl Vocabulary {
             };
             let names = names.insert(BTreeMap::new());
             for listed in defined.body.split(',').map(str::trim).filter(|it| !key_of(it).is_empty()) {
-                let article =
-                    ["a ", "an ", "the "].into_iter().find(|it| listed.starts_with(it)).unwrap_or("");
+                let article = article_of(listed);
                 let name = listed[article.len()..].trim_start();
                 names.insert(key_of(name), name.to_owned());
-                vocabulary.articles.insert(name.to_owned(), article);
+                vocabulary
+                    .articles
+                    .insert(name.to_owned(), if article_of(name).is_empty() { article } else { "" });
             }
         }
         (vocabulary, errors)
@@ -149,6 +156,11 @@ impl Vocabulary {
             .collect()
     }
 
+    pub(super) fn may_start_action(&self, word: &Token) -> bool {
+        let mut actions = self.wordings.iter().filter(|wording| self.phrases[wording.phrase].is_action);
+        actions.any(|wording| matches!(&wording.parts[0], Part::Word(first) if word.is(first)))
+    }
+
     fn words_in_blank(&self, filling: &Filling) -> String {
         match filling {
             Filling::Name(name) => format!("{}{filling}", self.articles.get(name).unwrap_or(&"")),
@@ -183,10 +195,17 @@ impl Vocabulary {
         for way in ways.trim_start_matches(':').split('|') {
             for shown in variations(way.trim(), &mut room).map_err(fault)? {
                 let parts = parts(&shown).map_err(fault)?;
-                let blanks =
-                    parts.iter().filter_map(|part| if let Part::Blank(it) = part { Some(*it) } else { None });
+                let blanks = parts.iter().filter_map(|part| match part {
+                    Part::Word(_) => None,
+                    Part::Blank(blank) => Some(*blank),
+                    Part::Implied => Some(Blank::Thing),
+                });
                 let blanks: Vec<Blank> = blanks.collect();
                 match self.phrases.get(phrase) {
+                    None if parts.contains(&Part::Implied) => {
+                        return Err(fault("a first wording shows all its blanks".into())
+                            .with_help("put one with `{thing}` before the one with `{it}`"));
+                    }
                     None => self.phrases.push(Phrase {
                         name: name.into(),
                         is_action,
@@ -252,12 +271,14 @@ fn parts(wording: &str) -> Result<Vec<Part>, String> {
     let (mut parts, mut rest) = (Vec::new(), wording);
     while let Some((before, after)) = rest.split_once('{') {
         let (kind, after) = after.split_once('}').ok_or("this `{` is never closed")?;
-        let Some((_, blank)) = BLANKS.iter().find(|(name, _)| name.eq_ignore_ascii_case(kind)) else {
+        let blank =
+            BLANKS.iter().find(|(name, _)| name.eq_ignore_ascii_case(kind)).map(|it| Part::Blank(it.1));
+        let Some(blank) = blank.or((kind == "it").then_some(Part::Implied)) else {
             let kinds = BLANKS.map(|(name, _)| format!("{{{name}}}")).join(", ");
             return Err(format!("`{{{kind}}}` is no kind of blank; there are {kinds}"));
         };
         parts.extend(words(before));
-        parts.push(Part::Blank(*blank));
+        parts.push(blank);
         rest = after;
     }
     parts.extend(words(rest));

@@ -29,7 +29,8 @@ STAY @action do not move
 PATROL @action patrol [between] {places}
 WAIT @action wait [for] {time}
 SAY @action say {text}
-TAKE @action take {thing} to {place}";
+TAKE @action take {thing} to {place}
+FLEE @action flee from {thing} | run away {it}";
 
 /// With `names`, only those fill a blank.
 fn vocabulary(has_names: bool) -> Arc<Vocabulary> {
@@ -72,6 +73,7 @@ fn faults_in_a_library_are_named() {
     for (lines, cause) in [
         ("A @acton go", "`@acton` means nothing here"),
         ("A @action go to {plaice}", "`{plaice}` is no kind of blank"),
+        ("A @action flee {it}", "a first wording shows all its blanks"),
         ("A @action go [on", "this `[` is never closed"),
         ("A @action {place}", "a wording needs a word"),
         ("A @action go to {place} | go", "`go` has other blanks than `go to {place}`"),
@@ -89,7 +91,7 @@ fn a_sentence_is_written_with_the_articles_of_its_names() {
     let names = "PLACES the nest, Rome, the the end\nTHINGS an owl, food";
     let vocabulary = Arc::new(Vocabulary::from_listing(&format!("{PHRASES}\n{names}")));
     assert_eq!(vocabulary.names(Blank::Thing).unwrap(), ["food", "owl"]);
-    let plain = "If I see an owl or I see food, then patrol the nest, Rome, (1, 2) and the \"the end\".";
+    let plain = "If I see an owl or I see food, then patrol the nest, Rome, (1, 2) and the end.";
     assert_eq!(plainly("if I see owls or food patrol nest, rome, (1,2), end", &vocabulary), [plain]);
     assert_eq!(plainly(plain, &vocabulary), [plain]);
 }
@@ -207,7 +209,7 @@ fn no_jumble_of_words_and_signs_breaks_the_reader() {
             words.insert(dice.below(words.len() + 1), dice.pick(&pieces));
         }
         let text: String =
-            words.iter().flat_map(|word| [word, dice.pick(&[" ", " ", " ", " ", ""])]).collect();
+            words.iter().flat_map(|&word| [word, dice.pick(&[" ", " ", " ", " ", ""])]).collect();
         let mut document = document(&text, vocabulary);
         let problems =
             document.sentences().iter().filter_map(|it| it.meaning.clone().err()).chain(document.warnings());

@@ -169,6 +169,21 @@ fn blanks_take_their_kind_of_value() {
 }
 
 #[test]
+fn a_pronoun_stands_for_the_one_thing_that_its_sentence_has_named() {
+    assert_all_mean(
+        &["If I see wolf, then flee from wolf."],
+        &["If I see a wolf, flee from it", "If I see wolf then flee from him.", "If I see a wolf, run away."],
+    );
+    for vocabulary in [false, true].map(vocabulary) {
+        for text in ["If I see a wolf or a thief, flee from it.", "If I see a wolf, eat. Flee from them."] {
+            let read = plainly(text, &vocabulary).concat();
+            assert!(read.contains("name the thing"), "{text}: {read}");
+        }
+        assert!(plainly("If I am hurt, run away.", &vocabulary)[0].starts_with("error"));
+    }
+}
+
+#[test]
 fn errors_name_the_fault_and_the_nearest_phrases() {
     let long = format!("Eat{}.", " and eat".repeat(300));
     for (text, parts) in [
