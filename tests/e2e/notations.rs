@@ -202,6 +202,18 @@ fn the_debugger_takes_lines_of_the_users_file() {
 }
 
 #[test]
+fn why_and_why_not_give_the_users_conditions_and_little_else() {
+    let hierarchy = "behavior Day\nchildren Work Rest end\nbehavior Work\nstartswhen is_late\naction dig end
+        behavior Rest action nap end";
+    let debugger = command("debug").file("day.hlbl", hierarchy).input("step\nwhy not 4\nwhy 6\ntrace\n");
+    let said = debugger.run().has_status(0).stdout;
+    for part in ["day.hlbl:2:10: when query world [{ hour > 20 }]\n", "current == \"Rest\" }]\n    held"] {
+        assert!(said.contains(part), "{part}\n{said}");
+    }
+    assert!(!said.contains("HlblMove == moves"), "{said}");
+}
+
+#[test]
 fn a_test_file_includes_it() {
     let tests = "include(`day.hlbl')
         test \"works first\" { step, expect did print io [{ digs }] and is_even }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use jazzyk_engine::{Deed, Finding, Verdict};
+use jazzyk_engine::{Condition, Deed, Finding, Verdict};
 use jazzyk_runtime::Loaded;
 use jazzyk_sdk::Value;
 use jazzyk_syntax::Span;
@@ -62,10 +62,16 @@ pub fn why(loaded: &Loaded, deeds: &[Span], verdicts: &[Verdict], order: &[Span]
 fn guards(loaded: &Loaded, deed: &Deed<'_, '_>, bindings: &[Value]) -> String {
     let (mut text, mut values) = (String::new(), bindings.iter());
     let rules: Vec<_> = deed.conditions().collect();
+    let is_bookkeeping = |rule: &Condition<'_>| {
+        let calls = rule.calls();
+        !calls.is_empty() && calls.iter().all(|call| loaded.is_bookkeeping(call.span, call.module))
+    };
+    let last_bookkeeping = rules.iter().rposition(|rule| rule.holds && is_bookkeeping(rule));
     for (index, rule) in rules.iter().enumerate() {
         let bound = assignments(rule.variables().into_iter().zip(&mut values));
-        // A long chain of `else when` would bury the guard that held.
-        if rule.holds || rules.len() - index <= MOST {
+        // A long chain of `else when` would bury the guard that held, and so would a notation's bookkeeping.
+        let is_buried = is_bookkeeping(rule) && last_bookkeeping != Some(index);
+        if !is_buried && (rule.holds || rules.len() - index <= MOST) {
             let result =
                 if rule.holds { format!("held{}", with(&bound)) } else { "had no answer".to_owned() };
             let _ = write!(text, "\n  {}\n    {result}", placed(loaded, rule.span()));

@@ -153,6 +153,9 @@ impl<M: Modules> Step<'_, M> {
                     Some((deepest, earlier)) if deepest >= depth => (deepest, earlier.or(guards)),
                     _ => (depth, guards),
                 });
+            } else if let Some((deepest, _)) = &mut probe.guards {
+                // So that the next turn of a `when each` adds to this finding, and does not replace it.
+                *deepest = depth.max(*deepest);
             }
         }
         self.state.probes = probes;

@@ -215,7 +215,7 @@ impl<'d> Writer<'_, 'd, '_, '_> {
         let root = self.hierarchy.root();
         self.at_root().text("\n").line("// The run starts and ends with the root.");
         self.when(false).query("current == \"\"").text(" then ").block(|it| {
-            it.when(true).edge(Some("!has_begun"), &root, Entry { is_deeper: false, ..DESCEND });
+            it.edge(true, Some("!has_begun"), &root, Entry { is_deeper: false, ..DESCEND });
             it.at_root().line("else exit");
         });
     }
@@ -223,7 +223,7 @@ impl<'d> Writer<'_, 'd, '_, '_> {
     fn behavior(&mut self, node: &Node<'d>) {
         if let Some(delegate) = &node.delegate {
             let entry = Entry { before: "calling.push(active.len()); ", ..DESCEND };
-            self.when(true).edge(Some("active.len() !in calling"), delegate, entry);
+            self.edge(true, Some("active.len() !in calling"), delegate, entry);
             self.line("else ").block(|it| {
                 it.when(true)
                     .query("active.len() in calling")
@@ -243,11 +243,11 @@ impl<'d> Writer<'_, 'd, '_, '_> {
     fn transition(&mut self, node: &Node<'d>, transition: &Transition<'d>, entry: Entry<'_>) {
         let edges = transition.edges.iter().enumerate();
         match transition.method {
-            Method::First => edges.for_each(|(number, edge)| self.when(number == 0).edge(None, edge, entry)),
+            Method::First => edges.for_each(|(number, edge)| self.edge(number == 0, None, edge, entry)),
             Method::Random => {
                 self.line("").block(|it| {
                     edges.for_each(|(number, edge)| {
-                        it.text(if number == 0 { "" } else { " ;" }).when(true).edge(None, edge, entry)
+                        it.text(if number == 0 { "" } else { " ;" }).edge(true, None, edge, entry)
                     });
                 });
             }
@@ -258,8 +258,8 @@ impl<'d> Writer<'_, 'd, '_, '_> {
                 for comparison in ["<=", ">"] {
                     for (number, edge) in edges.clone() {
                         let before = &format!("{turn} = {}; ", (number + 1) % count);
-                        self.when(number == 0 && comparison == "<=");
                         self.edge(
+                            number == 0 && comparison == "<=",
                             Some(&format!("{turn} {comparison} {number}")),
                             edge,
                             Entry { before, ..entry },
@@ -270,10 +270,10 @@ impl<'d> Writer<'_, 'd, '_, '_> {
         }
     }
 
-    /// All of an arm but its `when`.
-    fn edge(&mut self, own_guard: Option<&str>, edge: &Edge<'d>, entry: Entry<'_>) {
+    /// An arm of a chain.
+    fn edge(&mut self, is_first: bool, own_guard: Option<&str>, edge: &Edge<'d>, entry: Entry<'_>) {
         let (guards, target) = (self.hierarchy.guards(edge), &self.hierarchy.nodes[edge.target]);
-        self.at(edge.mention);
+        self.at(edge.mention).when(is_first);
         match own_guard {
             Some(formula) => self.query(formula),
             None => self.text(if guards.is_empty() { "true" } else { "" }),
