@@ -39,6 +39,12 @@ fn a_sound_module_passes_every_check_and_its_nonsense_is_never_run() {
 }
 
 #[test]
+fn a_commons_is_restored_with_its_instance() {
+    let outcome = Faulty::new().with("commons").run().has_status(0);
+    assert!(outcome.stdout.ends_with("10 passed, 0 failed, 1 could not be made\n"), "{}", outcome.stdout);
+}
+
+#[test]
 fn each_fault_fails_its_check_with_a_cause_and_a_fix() {
     let faulty = Faulty::new();
     for (fault, check, cause) in [
@@ -64,6 +70,8 @@ fn each_fault_fails_its_check_with_a_cause_and_a_fix() {
         ("merges", "snapshot round trip", "the snapshot of a new instance"),
         ("trusts", "damaged snapshots", "(SIGSEGV) in `restore` of a snapshot with a byte too many"),
         ("half", "damaged snapshots", "but changes the state"),
+        ("commons forgets", "snapshot round trip", "`snapshot_commons` gives other bytes"),
+        ("commons trusts", "damaged snapshots", "(SIGSEGV) in `restore_commons` of a snapshot"),
         ("refuses late", "late formulas", "`count [{ N }]` is refused: too late"),
         ("ignores late", "late formulas", "give other answers"),
         ("rebase restores", "rebase", "`move [{ up }]` to itself changes a new instance"),

@@ -167,6 +167,8 @@ pub type Answers = Reply<(usize, Vec<Value>)>;
 #[derive(PartialEq)]
 pub struct View {
     pub snapshot: Option<Vec<u8>>,
+    /// The snapshot of its commons, which it has to itself here. A replay has none.
+    pub commons: Option<Vec<u8>>,
     pub answers: Vec<Answers>,
 }
 
@@ -275,6 +277,20 @@ impl Running<'_> {
             .map(drop))
     }
 
+    pub fn has_commons(&self) -> bool {
+        self.instance.owns_commons()
+    }
+
+    pub fn snapshot_commons(&self) -> Result<Option<Vec<u8>>, Stop> {
+        let take = || self.call("`snapshot_commons`", |it, witness| it.snapshot_commons(witness));
+        self.has_commons().then(take).transpose()
+    }
+
+    pub fn restore_commons(&self, snapshot: &[u8], name: &str) -> Result<Reply<()>, Stop> {
+        let name = format!("`restore_commons` of {name}");
+        Ok(self.try_call(&name, |it, witness| it.restore_commons(snapshot, witness))?.map(drop))
+    }
+
     pub fn rebase(&self, start: &[u8], now: &[u8], name: &str) -> Result<Reply<()>, Stop> {
         Ok(self
             .try_call(&format!("`rebase` {name}"), |it, witness| it.rebase(start, now, witness))?
@@ -287,7 +303,9 @@ impl Running<'_> {
 
     /// It takes a step.
     pub fn view(&self) -> Result<View, Stop> {
-        Ok(View { snapshot: self.snapshot()?, answers: self.step(|| self.ask_all())? })
+        // First, since a commons that has not had its first `end_round` gets it now.
+        let commons = self.snapshot_commons()?;
+        Ok(View { commons, snapshot: self.snapshot()?, answers: self.step(|| self.ask_all())? })
     }
 
     /// With no call under way, which the host may do.

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jazzyk_sdk::Random;
 
 use super::rig::Rig;
-use super::running::{GIVE_SAMPLES, Script};
+use super::running::{GIVE_SAMPLES, Running, Script, View};
 use super::{Stop, Verdict, counted, fault, skip};
 
 fn script<'a>(rig: &'a Rig<'a>) -> Result<Script<'a>, Stop> {
@@ -23,22 +23,41 @@ fn snapshot_name(script: &Script, index: usize) -> String {
     }
 }
 
+const WHOLE_COMMONS: &str = "`snapshot_commons` must hold all that the instances' snapshots lack, and `restore_commons` must replace it";
+
+fn restore_commons(running: &Running, view: &View, name: &str) -> Result<(), Stop> {
+    let Some(commons) = view.commons.as_ref().filter(|_| running.has_commons()) else { return Ok(()) };
+    if let Err(cause) = running.restore_commons(commons, name)? {
+        fault(format!("`restore_commons` refuses {name}: {cause}"), WHOLE_COMMONS)
+    } else if running.snapshot_commons()? != view.commons {
+        fault(
+            format!("after `restore_commons` of {name}, `snapshot_commons` gives other bytes"),
+            WHOLE_COMMONS,
+        )
+    } else {
+        Ok(())
+    }
+}
+
 pub fn round_trip(rig: &Rig) -> Verdict {
     let script = script(rig)?;
     let history = script.history()?;
     // The states of a body depend on its world.
-    if !rig.module.is_body && script.history()?.iter().zip(&history).any(|(a, b)| a.snapshot != b.snapshot) {
+    let differ = |(a, b): (&View, &View)| a.snapshot != b.snapshot || a.commons != b.commons;
+    if !rig.module.is_body && script.history()?.iter().zip(&history).any(differ) {
         let fix = "leave out addresses, padding and the order of hash tables";
         return fault("two instances with the same updates give different snapshots", fix);
     }
     // There and back, since a snapshot must replace a later state too.
     let running = script.start_to_restore()?;
-    for (index, view) in history.iter().enumerate().chain(history.iter().enumerate().rev()) {
+    let there_and_back = history.iter().enumerate().chain(history.iter().enumerate().rev());
+    for (index, view) in there_and_back.clone() {
         let name = snapshot_name(&script, index);
         let fix = "`snapshot` must hold the whole state, and `restore` must replace all of it";
         if let Err(cause) = running.restore(view.snapshot.as_deref().unwrap_or_default(), &name)? {
             return fault(format!("`restore` refuses {name}: {cause}"), fix);
         }
+        restore_commons(&running, view, &name)?;
         // Back to its time: each update and each view took a step.
         running.world.steps.store(2 * index as u32, Relaxed);
         let restored = running.view()?;
@@ -48,7 +67,16 @@ pub fn round_trip(rig: &Rig) -> Verdict {
             return fault(format!("after `restore` of {name}, `snapshot` gives other bytes"), fix);
         }
     }
+    let lacks_commons = history[0].commons.is_some() && !running.has_commons();
     running.finish()?;
+    // A body was restored in a replay. A resumed run restores its commons alone.
+    if lacks_commons {
+        let live = script.start()?;
+        for (index, view) in there_and_back {
+            restore_commons(&live, view, &snapshot_name(&script, index))?;
+        }
+        live.finish()?;
+    }
     if history.iter().all(|view| *view == history[0]) {
         return skip(format!("only a new instance's came back, as no update changes it; {GIVE_SAMPLES}"));
     }
@@ -57,7 +85,8 @@ pub fn round_trip(rig: &Rig) -> Verdict {
 
 pub fn damaged(rig: &Rig) -> Verdict {
     let script = script(rig)?;
-    let snapshots = script.history()?.into_iter().filter_map(|view| view.snapshot);
+    let history = script.history()?;
+    let snapshots = history.iter().filter_map(|view| view.snapshot.clone());
     let whole = snapshots.max_by_key(Vec::len).unwrap_or_default();
     let running = script.start_to_restore()?;
     let (damaged, mut refused) = (damages(&whole), 0);
@@ -80,7 +109,19 @@ pub fn damaged(rig: &Rig) -> Verdict {
         }
     }
     running.finish()?;
-    Ok(format!("{refused} refused and {} accepted, without a crash", damaged.len() - refused))
+    let commons = history.iter().filter_map(|view| view.commons.as_ref()).max_by_key(|bytes| bytes.len());
+    let of_commons = commons.map_or_else(Vec::new, |whole| damages(whole));
+    // A run ends where its commons refuses a snapshot, so each try has a new one.
+    for (name, bytes) in &of_commons {
+        let running = script.start()?;
+        match running.restore_commons(bytes, name)? {
+            Ok(()) => _ = running.view()?,
+            Err(_) => refused += 1,
+        }
+        running.finish()?;
+    }
+    let accepted = damaged.len() + of_commons.len() - refused;
+    Ok(format!("{refused} refused and {accepted} accepted, without a crash"))
 }
 
 pub fn rebase(rig: &Rig) -> Verdict {
@@ -102,6 +143,8 @@ pub fn rebase(rig: &Rig) -> Verdict {
         if let Err(cause) = running.rebase(bytes(start), bytes(now), &name)? {
             return fault(format!("`rebase` {name} is refused: {cause}"), FIX);
         }
+        // A commons lives on through an edit.
+        restore_commons(&running, &history[expected], &snapshot_name(&script, expected))?;
         running.world.steps.store(2 * expected as u32, Relaxed);
         if running.view()? != history[expected] {
             let effect = if start == now { "changes a new instance" } else { "does not give that state" };
