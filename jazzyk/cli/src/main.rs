@@ -13,6 +13,7 @@ mod new;
 mod planning;
 mod registry;
 mod running;
+mod secrets;
 mod signals;
 mod snippet;
 mod teams;

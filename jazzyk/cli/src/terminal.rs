@@ -13,6 +13,7 @@ use jazzyk_syntax::{Diagnostic, Place, Source};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, write};
 
+use crate::secrets::masked;
 use crate::signals;
 
 #[derive(Default)]
@@ -70,7 +71,7 @@ impl Console for Terminal {
         let colour =
             io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         // With standard error gone there is nowhere to complain.
-        let _ = write_line(io::stderr().lock(), &source.render(diagnostic, colour));
+        let _ = write_line(io::stderr().lock(), &masked(&source.render(diagnostic, colour)));
     }
 
     fn trace(&self, line: &str) -> io::Result<()> {

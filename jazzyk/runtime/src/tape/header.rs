@@ -55,7 +55,9 @@ pub(crate) fn write(loaded: &Loaded, options: &RunOptions, wrapping: &Wrapping) 
     }
     writer.count(overrides.len());
     for Override { module, key, value, .. } in overrides {
-        writer.text(module).text(key).text(value);
+        // Recordings get passed around, and a replay needs no broker.
+        let has_credentials = key == "broker" && value.contains('@');
+        writer.text(module).text(key).text(if has_credentials { "" } else { value });
     }
     writer.count(wrapping.libraries.len());
     for (name, path) in &wrapping.libraries {
