@@ -13,7 +13,7 @@ const UNDELIVERED: &str = "undelivered";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Addressed,
-    /// It is meant for the agents that run, so it comes back only from a full mailbox.
+    /// It is meant for the agents that run, so it does not come back from the others.
     Broadcast,
     Returned,
 }
@@ -24,6 +24,7 @@ pub enum Reason {
     Unknown,
     NoMailbox,
     Full,
+    TooLarge,
     Ended,
     /// It was delivered, but the agent ended without removing it.
     Left,
@@ -35,10 +36,18 @@ impl Reason {
             Reason::Unknown => "unknown",
             Reason::NoMailbox => "no_mailbox",
             Reason::Full => "full",
+            Reason::TooLarge => "too_large",
             Reason::Ended => "ended",
             Reason::Left => "left",
         })
     }
+}
+
+/// Which of the broker's letters it is: its number in the stream, and when it was stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Ticket {
+    pub sequence: u64,
+    pub time: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,20 +57,27 @@ pub struct Letter {
     pub kind: Kind,
     /// Whether the agent has had it already, before a restart.
     pub was_delivered: bool,
-    /// Its number at the broker, which keeps it until it is removed; 0 where it came another way.
-    pub ticket: u64,
+    /// Whether a checkpoint holds it, so that the end of the run does not lose it.
+    pub is_saved: bool,
+    /// Where it came from the broker, which keeps it until it is removed.
+    pub ticket: Option<Ticket>,
 }
 
 impl Letter {
     pub fn new(from: Arc<Value>, message: Value, kind: Kind) -> Letter {
-        Letter { from, message, kind, was_delivered: false, ticket: 0 }
+        Letter { from, message, kind, was_delivered: false, is_saved: false, ticket: None }
     }
 
     /// What its sender gets in its place.
     pub fn returned(self, to: Value, reason: Reason) -> Letter {
         let message = Value::term(UNDELIVERED, [to, self.message, reason.symbol()]);
-        let was_delivered = reason == Reason::Left;
-        Letter { was_delivered, ..Letter::new(Value::symbol(POSTMASTER).into(), message, Kind::Returned) }
+        Letter::new(Value::symbol(POSTMASTER).into(), message, Kind::Returned)
+    }
+
+    /// Whether its message has never reached the agent that it was for.
+    pub fn is_undelivered(&self) -> bool {
+        let was_left = matches!(&self.message, Value::Term(term) if term.arguments.last() == Some(&Reason::Left.symbol()));
+        !(self.was_delivered || (self.kind == Kind::Returned && was_left))
     }
 
     /// Returning such a letter could go on for ever, with an agent that passes on all that it gets.

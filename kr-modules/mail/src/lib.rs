@@ -1,11 +1,14 @@
 //! The `mail` module: messages between the agents of a team.
 
+mod broker;
 mod configuration;
 mod letter;
 mod mailbox;
 mod office;
 mod operation;
+mod pile;
 mod slot;
+mod tally;
 
 use std::mem::take;
 use std::sync::Arc;
@@ -14,14 +17,16 @@ use jazzyk_sdk::bytes::{Reader, Writer};
 use jazzyk_sdk::pattern::{Key, Matcher, Pattern};
 use jazzyk_sdk::{
     About, Answers, Call, Commons, Error, Formula, Module, Operator, Result, Scope, Settings, Team, Value,
+    Waiting,
 };
 
+use crate::broker::Link;
 use crate::configuration::{Configuration, SETTINGS};
-use crate::letter::{Kind, Letter, nests_past};
+use crate::letter::{Kind, Letter, Ticket, nests_past};
 use crate::mailbox::Mailbox;
 use crate::office::Office;
 use crate::operation::Operation;
-use crate::slot::{Load, Parcel};
+use crate::slot::Load;
 
 /// Of a snapshot, and of a step's input unless that is empty. Both are the version and then letters.
 const FORMAT: u64 = 1;
@@ -31,9 +36,13 @@ pub struct Mail {
     /// `None` in a replay or a test, where nothing is sent.
     office: Option<Arc<Office>>,
     number: usize,
+    /// Whom it sent to last. The next letter tends to go there too, and then needs no key.
+    last_receiver: usize,
     /// What `receive` has fetched, and the input that it made of them. Given that, `cycle` need not read it.
     fetched: Vec<Letter>,
     input: Writer,
+    /// Of the broker's letters that this step has removed.
+    removed: Vec<Ticket>,
 }
 
 pub struct Handle(Operation);
@@ -69,22 +78,28 @@ impl Module for Mail {
         Operation::parse(formula, scope).map(Handle)
     }
 
-    fn open_commons(_: &Configuration, team: &Team<'_>, call: &mut Call<'_>) -> Result<Arc<dyn Commons>> {
-        Ok(Arc::new(Office::new(team, call.host())?))
+    fn open_commons(
+        configuration: &Configuration,
+        team: &Team<'_>,
+        call: &mut Call<'_>,
+    ) -> Result<Arc<dyn Commons>> {
+        Ok(Office::open(team, configuration.broker.as_ref(), call.host())?)
     }
 
     fn initialize(configuration: &Configuration, call: &mut Call<'_>) -> Result<Mail> {
         let office = call.commons::<Office>();
         if let Some(office) = &office {
-            office.enter(call.host(), Arc::as_ptr(&configuration.identity).addr(), configuration.capacity)?;
+            office.enter(call.host(), configuration)?;
         }
         let number = call.host().number();
         Ok(Mail {
             mailbox: Mailbox::default(),
             office,
             number,
+            last_receiver: number,
             fetched: Vec::new(),
             input: Writer::default(),
+            removed: Vec::new(),
         })
     }
 
@@ -94,7 +109,7 @@ impl Module for Mail {
         }
         self.input.clear();
         if !self.fetched.is_empty() {
-            write_letters(&self.fetched, &mut self.input);
+            write_letters(self.fetched.len(), self.fetched.iter(), &mut self.input);
             call.deliver(self.input.as_bytes());
         }
         Ok(())
@@ -136,20 +151,23 @@ impl Module for Mail {
             Operation::Send { to, message } => {
                 let message = build(message, arguments, call)?;
                 if let Some(office) = &self.office {
-                    let to = match office.number(&Key::prefix(to, arguments)) {
+                    let is_same = Matcher::new(arguments).matches(to, office.name_of(self.last_receiver));
+                    let known = is_same.then_some(self.last_receiver);
+                    let to = match known.or_else(|| office.number(&Key::prefix(to, arguments))) {
                         Some(number) => Ok(number),
                         None => Err(build(to, arguments, call)?),
                     };
-                    self.post(office, to, message, Kind::Addressed);
+                    self.last_receiver = *to.as_ref().unwrap_or(&self.last_receiver);
+                    office.post(call.host(), to, message, Kind::Addressed)?;
                 }
             }
             Operation::Broadcast { to, message } => {
                 let message = build(message, arguments, call)?;
                 let Some(office) = &self.office else { return Ok(()) };
                 let mut matcher = Matcher::new(arguments);
-                for (number, name) in office.names.iter().enumerate() {
+                for (number, name) in office.members().iter().enumerate() {
                     if number != self.number && to.as_ref().is_none_or(|to| matcher.matches(to, name)) {
-                        self.post(office, Ok(number), message.clone(), Kind::Broadcast);
+                        office.post(call.host(), Ok(number), message.clone(), Kind::Broadcast)?;
                     }
                 }
             }
@@ -158,6 +176,7 @@ impl Module for Mail {
                     && let Some(office) = &self.office
                 {
                     *office.slot(self.number).held.count(letter.kind) -= 1;
+                    self.removed.extend(letter.ticket);
                 }
             }
             _ => unreachable!("the others are queries"),
@@ -165,8 +184,24 @@ impl Module for Mail {
         Ok(())
     }
 
+    /// Only now, so that the broker has what the step has sent before it forgets what the step has removed.
+    fn end_step(&mut self, _: &mut Call<'_>) -> Result<()> {
+        if !self.removed.is_empty()
+            && let Some(link) = self.link()
+        {
+            link.release(self.removed.iter().copied());
+            self.removed.clear();
+        }
+        Ok(())
+    }
+
+    fn waiting(&mut self, _: &mut Call<'_>) -> Result<Waiting> {
+        Ok(if self.link().is_some() { Waiting::Input } else { Waiting::Nothing })
+    }
+
     /// The letters go back to the office, where they wait in case the agent starts again.
-    fn finalize(&mut self, _: &mut Call<'_>) -> Result<()> {
+    fn finalize(&mut self, call: &mut Call<'_>) -> Result<()> {
+        self.end_step(call)?;
         if let Some(office) = self.office.take() {
             let held = take(&mut self.mailbox).into_letters();
             let held = held.map(|letter| Letter { was_delivered: true, ..letter });
@@ -179,7 +214,7 @@ impl Module for Mail {
 
     fn snapshot(&mut self, _: &mut Call<'_>) -> Result<Vec<u8>> {
         let mut writer = Writer::default();
-        write_letters(self.mailbox.letters(), &mut writer);
+        write_letters(self.mailbox.count(), self.mailbox.letters(), &mut writer);
         Ok(writer.finish())
     }
 
@@ -199,9 +234,8 @@ impl Module for Mail {
 }
 
 impl Mail {
-    fn post(&self, office: &Office, to: Result<usize, Value>, message: Value, kind: Kind) {
-        let letter = Letter::new(Arc::clone(&office.names[self.number]), message, kind);
-        office.post(self.number, Parcel { to, letter });
+    fn link(&self) -> Option<&Arc<Link>> {
+        self.office.as_ref()?.link()
     }
 
     /// After letters have come by another way than through the office.
@@ -222,12 +256,8 @@ fn build(pattern: &Pattern, arguments: &[&Value], call: &Call<'_>) -> Result<Val
     Ok(value.into_owned())
 }
 
-fn write_letters<'a>(
-    letters: impl IntoIterator<Item = &'a Letter, IntoIter: ExactSizeIterator>,
-    writer: &mut Writer,
-) {
-    let letters = letters.into_iter();
-    writer.unsigned(FORMAT).count(letters.len());
+fn write_letters<'a>(count: usize, letters: impl Iterator<Item = &'a Letter>, writer: &mut Writer) {
+    writer.unsigned(FORMAT).count(count);
     letters.for_each(|letter| letter.write(writer));
 }
 

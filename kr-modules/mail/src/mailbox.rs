@@ -1,12 +1,13 @@
 //! The letters that an agent holds, filed so that a search looks at no others than its matches.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jazzyk_sdk::Value;
 use jazzyk_sdk::pattern::{Form, Key, Matcher, Pattern};
 
 use crate::letter::Letter;
+use crate::pile::Pile;
 
 /// Up to this many letters, trying each is cheaper than an index.
 const FEW: usize = 16;
@@ -56,28 +57,30 @@ struct Index {
 
 #[derive(Default)]
 pub struct Mailbox {
-    letters: BTreeMap<u64, Letter>,
-    next_serial: u64,
+    letters: Pile,
     indexes: Vec<Index>,
 }
 
 impl Mailbox {
     pub fn push(&mut self, letter: Letter) {
-        let serial = self.next_serial;
-        self.next_serial += 1;
+        let serial = self.letters.next_serial();
         for index in &mut self.indexes {
             index.entries.extend(index.selector.key_of(&letter).map(|key| (key, serial)));
         }
-        self.letters.insert(serial, letter);
+        self.letters.push(letter);
+    }
+
+    pub fn count(&self) -> usize {
+        self.letters.count()
     }
 
     /// Oldest first.
-    pub fn letters(&self) -> impl ExactSizeIterator<Item = &Letter> {
-        self.letters.values()
+    pub fn letters(&self) -> impl Iterator<Item = &Letter> {
+        self.letters.iter().map(|(_, letter)| letter)
     }
 
     pub fn into_letters(self) -> impl Iterator<Item = Letter> {
-        self.letters.into_values()
+        self.letters.into_letters()
     }
 
     /// Shows each match to `found`, oldest first, until that returns false. Returns that letter's serial.
@@ -87,21 +90,25 @@ impl Mailbox {
         arguments: &[&Value],
         mut found: impl FnMut(&Matcher<'_>) -> bool,
     ) -> Option<u64> {
-        let place = (self.letters.len() > FEW).then(|| self.index_for(selector));
+        let place = match self.count() {
+            0 => return None,
+            1..=FEW => None,
+            _ => Some(self.index_for(selector)),
+        };
         let mut matcher = Matcher::new(arguments);
         let mut is_last = |letter| matches(&mut matcher, &selector.exact, letter) && !found(&matcher);
         let Some(place) = place else {
-            return self.letters.iter().find(|(_, letter)| is_last(letter)).map(|(serial, _)| *serial);
+            return self.letters.iter().find(|&(_, letter)| is_last(letter)).map(|(serial, _)| serial);
         };
         let key = Key::of(arguments.iter().copied());
         let filed = self.indexes[place].entries.range((key.clone(), 0)..=(key, u64::MAX));
-        filed.map(|(_, serial)| *serial).find(|serial| is_last(&self.letters[serial]))
+        filed.map(|(_, serial)| *serial).find(|serial| self.letters.get(*serial).is_some_and(&mut is_last))
     }
 
     pub fn remove_oldest(&mut self, selector: &Arc<Selector>, arguments: &[&Value]) -> Option<Letter> {
         let serial = self.search(selector, arguments, |_| false)?;
-        let letter = self.letters.remove(&serial)?;
-        if self.letters.is_empty() {
+        let letter = self.letters.remove(serial)?;
+        if self.count() == 0 {
             self.indexes.clear();
         }
         for index in &mut self.indexes {
@@ -116,7 +123,7 @@ impl Mailbox {
         // An edit of the program leaves indexes that nobody can ask for.
         self.indexes.retain(|index| Arc::strong_count(&index.selector) > 1);
         self.indexes.iter().position(|index| Arc::ptr_eq(&index.selector, selector)).unwrap_or_else(|| {
-            let entry = |(serial, letter): (&u64, _)| Some((selector.key_of(letter)?, *serial));
+            let entry = |(serial, letter)| Some((selector.key_of(letter)?, serial));
             let entries = self.letters.iter().filter_map(entry).collect();
             self.indexes.push(Index { selector: Arc::clone(selector), entries });
             self.indexes.len() - 1

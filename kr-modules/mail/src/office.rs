@@ -1,15 +1,20 @@
 //! The post office: the one object of a team's, through which all its mail goes.
 
 use std::mem::take;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use async_nats::Subject;
 use foldhash::HashMap;
 use jazzyk_sdk::bytes::{Reader, Writer};
 use jazzyk_sdk::pattern::Key;
 use jazzyk_sdk::{Call, Commons, Error, Host, Result, Team, Value};
 
+use crate::broker::{Broker, Link};
+use crate::configuration::Configuration;
 use crate::letter::{Kind, Letter, POSTMASTER, Reason, is_postmaster};
 use crate::slot::{Parcel, Slot};
+use crate::tally::Tally;
 
 const FORMAT: u64 = 1;
 
@@ -18,73 +23,93 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Letters that nobody got: how many, and the first.
-#[derive(Default)]
-struct Tally {
-    count: usize,
-    first: String,
-}
-
-impl Tally {
-    fn add(&mut self, describe: impl FnOnce() -> String) {
-        if self.count == 0 {
-            self.first = describe();
-        }
-        self.count += 1;
-    }
-
-    fn warn(self, fate: &str, call: &mut Call<'_>) {
-        match self.count {
-            0 => {}
-            1 => call.warn(Error::new(format!("a letter {fate}: {}", self.first))),
-            count => call.warn(Error::new(format!("{count} letters {fate}, the first: {}", self.first))),
-        }
-    }
-}
-
-/// The first losses are told at once, and the rest together at the end.
-#[derive(Default)]
-struct Losses {
-    untold: Tally,
-    has_told: bool,
-}
-
 const LOST: &str = "could be neither delivered nor returned";
 
 pub struct Office {
-    /// By number.
-    pub names: Vec<Arc<Value>>,
+    /// By number: the team's members, and then its guests.
+    names: Vec<Arc<Value>>,
     numbers: HashMap<Key, usize>,
+    /// For the members alone.
     slots: Vec<Mutex<Slot>>,
+    /// How many of them take mail.
+    open_slots: AtomicUsize,
     is_in_rounds: bool,
     /// In rounds: the agents whose outboxes hold something.
     senders: Mutex<Vec<usize>>,
-    losses: Mutex<Losses>,
+    lost: Mutex<Tally>,
+    unreadable: Mutex<Tally>,
+    remote: Option<Remote>,
     host: Host,
 }
 
+struct Remote {
+    settings: Broker,
+    link: Arc<Link>,
+    /// By number, for those in other processes.
+    subjects: Vec<Option<Subject>>,
+}
+
 impl Office {
-    pub fn new(team: &Team<'_>, host: &Host) -> Result<Office> {
+    pub fn open(team: &Team<'_>, broker: Option<&Broker>, host: &Host) -> Result<Arc<Office>> {
         let members = team.members.iter();
         if members.clone().any(|member| is_postmaster(member.name)) {
-            return Err(Error::new(format!(
-                "`{POSTMASTER}` is the sender of returned mail, so no agent can be"
-            ))
-            .with_fix("give that agent another name"));
+            let cause =
+                format!("no agent can be called `{POSTMASTER}`, which is the sender of returned mail");
+            return Err(Error::new(cause).with_fix("give it another name"));
         }
-        Ok(Office {
-            names: members.clone().map(|member| Arc::new(member.name.clone())).collect(),
-            numbers: members.clone().map(|member| Key::of([member.name])).zip(0..).collect(),
+        if broker.is_some() && team.is_in_rounds && members.len() > 1 {
+            return Err(Error::new("a team that runs in lockstep cannot use a broker")
+                .with_fix("leave out the setting `broker`, or run the team without rounds"));
+        }
+        let guests = broker.iter().flat_map(|broker| &broker.guests);
+        if let Some(name) = guests.clone().find(|name| members.clone().any(|member| member.name == *name)) {
+            return Err(Error::new(format!("`{name}` is in the team, so it cannot be among the `guests`")));
+        }
+        let everyone =
+            members.clone().map(|it| (it.name, it.is_here)).chain(guests.map(|name| (name, false)));
+        let remote = broker.map(|broker| {
+            let link = Arc::new(Link::new(broker, team, host));
+            let subjects =
+                everyone.clone().map(|(name, is_here)| (!is_here).then(|| link.subject(name))).collect();
+            Remote { settings: broker.clone(), link, subjects }
+        });
+        let office = Arc::new(Office {
+            names: everyone.clone().map(|(name, _)| Arc::new(name.clone())).collect(),
+            numbers: everyone.map(|(name, _)| Key::of([name])).zip(0..).collect(),
+            open_slots: members.clone().filter(|member| member.takes_part).count().into(),
             slots: members.map(|member| Mutex::new(Slot::new(member.takes_part))).collect(),
-            is_in_rounds: team.is_in_rounds,
+            is_in_rounds: team.is_in_rounds && remote.is_none(),
             senders: Mutex::default(),
-            losses: Mutex::default(),
+            lost: Tally::new(LOST).into(),
+            unreadable: Tally::new("from the broker cannot be read").into(),
+            remote,
             host: host.clone(),
-        })
+        });
+        office.link().map_or(Ok(()), |link| link.open(Arc::clone(&office)))?;
+        Ok(office)
+    }
+
+    /// Their names, by number.
+    pub fn members(&self) -> &[Arc<Value>] {
+        &self.names[..self.slots.len()]
+    }
+
+    pub fn link(&self) -> Option<&Arc<Link>> {
+        self.remote.as_ref().map(|remote| &remote.link)
+    }
+
+    /// For a receiver in another process.
+    fn way_to(&self, to: &Result<usize, Value>) -> Option<(&Link, &Subject)> {
+        let remote = self.remote.as_ref()?;
+        Some((&remote.link, remote.subjects[*to.as_ref().ok()?].as_ref()?))
     }
 
     pub fn number(&self, name: &Key) -> Option<usize> {
         self.numbers.get(name).copied()
+    }
+
+    pub fn name_of(&self, number: usize) -> &Value {
+        &self.names[number]
     }
 
     fn address(&self, name: Value) -> Result<usize, Value> {
@@ -92,7 +117,7 @@ impl Office {
     }
 
     fn name(&self, to: &Result<usize, Value>) -> Value {
-        to.as_ref().map_or_else(Value::clone, |&number| Value::clone(&self.names[number]))
+        to.as_ref().map_or_else(Value::clone, |&number| self.name_of(number).clone())
     }
 
     pub fn slot(&self, number: usize) -> MutexGuard<'_, Slot> {
@@ -100,33 +125,59 @@ impl Office {
     }
 
     /// Gives the agent its slot, for the first time or after a restart.
-    pub fn enter(&self, host: &Host, declaration: usize, capacity: usize) -> Result<()> {
+    pub fn enter(&self, host: &Host, configuration: &Configuration) -> Result<()> {
+        let common = self.remote.as_ref().map(|remote| &remote.settings);
+        if configuration.broker.as_ref().is_some_and(|own| Some(own) != common) {
+            return Err(Error::new(
+                "this agent's settings for the broker differ from those of the first agent",
+            )
+            .with_fix("a process has one connection: give them once, for the whole team"));
+        }
+        let declaration = Arc::as_ptr(&configuration.identity).addr();
         let mut slot = self.slot(host.number());
         if slot.owner.as_ref().is_some_and(|(_, owner)| *owner != declaration) {
             return Err(Error::new("an agent has one mailbox, and this is a second module of type `mail`")
                 .with_fix("use one module, and tell its messages apart by their names"));
         }
-        let excess = slot.open(host.clone(), declaration, capacity);
+        let excess = slot.open(host.clone(), declaration, configuration.capacity);
         drop(slot);
         excess.into_iter().for_each(|letter| self.send_back(Ok(host.number()), letter, Reason::Full));
         Ok(())
     }
 
-    pub fn post(&self, sender: usize, parcel: Parcel) {
-        if !self.is_in_rounds {
-            return self.deliver(parcel);
+    pub fn post(&self, sender: &Host, to: Result<usize, Value>, message: Value, kind: Kind) -> Result<()> {
+        self.way_to(&to).map_or(Ok(()), |(link, _)| link.wait_for_room(sender))?;
+        let number = sender.number();
+        let parcel = Parcel { to, letter: Letter::new(Arc::clone(&self.names[number]), message, kind) };
+        if self.is_in_rounds {
+            let mut slot = self.slot(number);
+            if slot.outbox.is_empty() {
+                lock(&self.senders).push(number);
+            }
+            slot.outbox.push(parcel);
+        } else {
+            self.deliver(parcel);
         }
-        let mut slot = self.slot(sender);
-        if slot.outbox.is_empty() {
-            lock(&self.senders).push(sender);
+        Ok(())
+    }
+
+    /// From the broker.
+    pub fn arrive(&self, to: Value, letter: Letter) {
+        self.deliver(Parcel { to: self.address(to), letter });
+    }
+
+    pub fn unreadable(&self, describe: impl FnOnce() -> String) {
+        if lock(&self.unreadable).add(describe) {
+            self.host.wake();
         }
-        slot.outbox.push(parcel);
     }
 
     fn deliver(&self, Parcel { to, letter }: Parcel) {
-        let outcome = match to {
-            Ok(number) => self.slot(number).accept(letter),
-            Err(_) => Err((letter, Reason::Unknown)),
+        let outcome = match (self.way_to(&to), &to) {
+            (Some((link, subject)), _) if link.send(subject, &letter) => Ok(()),
+            (Some(_), _) => Err((letter, Reason::TooLarge)),
+            (None, Ok(number)) => self.slot(*number).accept(letter),
+            (None, Err(_)) => Err((letter, Reason::Unknown)),
         };
         if let Err((letter, reason)) = outcome {
             self.send_back(to, letter, reason);
@@ -134,19 +185,24 @@ impl Office {
     }
 
     fn send_back(&self, to: Result<usize, Value>, letter: Letter, reason: Reason) {
-        if letter.kind == Kind::Broadcast && reason != Reason::Full {
+        let (to, ticket) = (self.name(&to), letter.ticket);
+        if ticket.is_some() && self.open_slots.load(Relaxed) == 0 {
+            // This process is as good as down, so the letter waits at the broker.
             return;
         }
-        let to = self.name(&to);
-        if letter.kind != Kind::Returned && !is_postmaster(&to) && !letter.quotes_returned_mail() {
+        if letter.kind == Kind::Broadcast && !matches!(reason, Reason::Full | Reason::TooLarge) {
+            // It was not meant for this one.
+        } else if letter.kind != Kind::Returned && !is_postmaster(&to) && !letter.quotes_returned_mail() {
             let sender = self.address(Value::clone(&letter.from));
             self.deliver(Parcel { to: sender, letter: letter.returned(to, reason) });
-        } else if !letter.was_delivered {
-            let mut losses = lock(&self.losses);
-            losses.untold.add(|| format!("{letter} to `{}` ({})", to.brief(), reason.symbol()));
-            if !losses.has_told && !self.is_in_rounds {
+        } else if letter.is_undelivered() {
+            let describe = || format!("{letter} to `{}` ({})", to.brief(), reason.symbol());
+            if lock(&self.lost).add(describe) && !self.is_in_rounds {
                 self.host.wake();
             }
+        }
+        if let (Some(link), Some(ticket)) = (self.link(), ticket) {
+            link.release([ticket]);
         }
     }
 
@@ -163,17 +219,18 @@ impl Office {
 impl Commons for Office {
     fn end_round(&self, call: &mut Call<'_>) -> Result<()> {
         self.collect().into_iter().for_each(|parcel| self.deliver(parcel));
-        let mut losses = lock(&self.losses);
-        if !losses.has_told && losses.untold.count > 0 {
-            losses.has_told = true;
-            take(&mut losses.untold).warn(LOST, call);
-        }
-        Ok(())
+        lock(&self.lost).warn_once(call);
+        let Some(link) = self.link() else { return Ok(()) };
+        lock(&self.unreadable).warn_once(call);
+        link.report(call)
     }
 
     fn dismiss(&self, number: usize, _: &mut Call<'_>) -> Result<()> {
         let mut slot = self.slot(number);
-        slot.closed.get_or_insert(Reason::Ended);
+        if slot.closed.is_none() {
+            slot.closed = Some(Reason::Ended);
+            self.open_slots.fetch_sub(1, Relaxed);
+        }
         let letters = slot.empty();
         drop(slot);
         for letter in letters {
@@ -185,23 +242,29 @@ impl Commons for Office {
 
     fn close(&self, call: &mut Call<'_>) -> Result<()> {
         self.collect().into_iter().for_each(|parcel| self.deliver(parcel));
-        take(&mut lock(&self.losses).untold).warn(LOST, call);
-        let mut under_way = Tally::default();
-        for (number, name) in self.names.iter().enumerate() {
-            for letter in self.slot(number).empty().iter().filter(|letter| !letter.was_delivered) {
+        self.open_slots.store(0, Relaxed);
+        let flushed = self.link().map_or(Ok(()), |link| link.close(call));
+        lock(&self.lost).warn(call);
+        lock(&self.unreadable).warn(call);
+        let mut under_way = Tally::new("had not been delivered when the run ended");
+        for (number, name) in self.members().iter().enumerate() {
+            let letters = self.slot(number).empty();
+            let unkept = letters.iter().filter(|letter| letter.ticket.is_none() && !letter.is_saved);
+            for letter in unkept.filter(|letter| letter.is_undelivered()) {
                 under_way.add(|| format!("{letter} to `{name}`"));
             }
         }
-        under_way.warn("had not been delivered when the run ended", call);
-        Ok(())
+        under_way.warn(call);
+        flushed
     }
 
     /// Agents go by name, so that the bytes mean the same whatever their order in the team.
     fn snapshot(&self, _: &mut Call<'_>) -> Result<Vec<u8>> {
         let mut writer = Writer::default();
         writer.unsigned(FORMAT);
-        for (number, name) in self.names.iter().enumerate() {
-            let slot = self.slot(number);
+        for (number, name) in self.members().iter().enumerate() {
+            let mut slot = self.slot(number);
+            slot.mark_as_saved();
             let waiting = slot.inbox().iter().map(|letter| (false, Value::clone(name), letter));
             let posted = slot.outbox.iter().map(|parcel| (true, self.name(&parcel.to), &parcel.letter));
             for (is_posted, to, letter) in waiting.chain(posted) {
@@ -221,13 +284,13 @@ impl Commons for Office {
             let to = self.address(reader.value(nesting)?);
             let letter = Letter { was_delivered, ..Letter::read(&mut reader, nesting)? };
             match to {
-                Ok(number) if !is_posted => inboxes[number].push(letter),
+                Ok(number) if !is_posted && number < inboxes.len() => inboxes[number].push(letter),
                 _ => posted.push(Parcel { to, letter }),
             }
         }
         // What the agents have sent while they were initialized again, they had sent before.
         self.collect();
-        *lock(&self.losses) = Losses::default();
+        *lock(&self.lost) = Tally::new(LOST);
         for (number, letters) in inboxes.into_iter().enumerate() {
             let mut slot = self.slot(number);
             slot.empty();

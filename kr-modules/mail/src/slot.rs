@@ -98,6 +98,11 @@ impl Slot {
         &self.inbox
     }
 
+    pub fn mark_as_saved(&mut self) {
+        let posted = self.outbox.iter_mut().map(|parcel| &mut parcel.letter);
+        self.inbox.iter_mut().chain(posted).for_each(|letter| letter.is_saved = true);
+    }
+
     pub fn empty(&mut self) -> Vec<Letter> {
         self.waiting = Load::default();
         take(&mut self.inbox)

@@ -19,6 +19,8 @@ pub use configuration::{Configuration, MAX_LINE};
 pub use descriptor::{Wants, describe};
 pub use instance::{Kind, Program};
 pub use launch::{Interpreter, Launch, PYTHON, RUBY};
+pub use reply::parse_json;
+pub use values::{read_value, write_value};
 
 /// The version of the JSON-lines form.
 const VERSION: u64 = 1;
