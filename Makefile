@@ -7,6 +7,7 @@ LINTERS := target/tools/linters
 PEERS := target/tools/peers
 PLANNERS := target/tools/planners
 GYMNASIUM := target/tools/gymnasium
+NATS := target/tools/nats
 
 PREFIX ?= /usr/local
 MODULES := $(notdir $(patsubst %/plugin,%,$(wildcard kr-modules/*/plugin)))
@@ -25,7 +26,8 @@ demo: build
 test: build
 	cargo test $(CARGO_FLAGS)
 
-test-outside: build $(GYMNASIUM) $(PLANNERS)
+test-outside: build $(GYMNASIUM) $(PLANNERS) $(NATS)
+	tests/need nats-server openssl
 	tests/need ruby libsqlite3-dev valgrind darkplaces-server nexuiz-data python3-enki2 python3-websockets spin libxml2-utils
 	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e --test living --lib -- --ignored
 
@@ -62,6 +64,9 @@ dist: build
 
 $(LINTERS):
 	.cargo/pip-install $@ ruff==0.17.8 mypy==2.5.0
+
+$(NATS):
+	.cargo/pip-install $@ 'nats-py>=2,<3'
 
 $(GYMNASIUM):
 	.cargo/pip-install $@ 'gymnasium>=1.4,<2' 'minigrid>=3.3,<4'

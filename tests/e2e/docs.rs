@@ -61,6 +61,15 @@ pub fn check_examples_as(name: &str, wanted: &str, at_least: usize) {
     assert!(examples >= at_least, "only {examples} examples were found");
 }
 
+/// `jazzyk team.toml`, with a page's first team and its files.
+pub fn team_of(page: &str) -> Jazzyk {
+    let page = std::fs::read_to_string(root().join(page)).unwrap();
+    let name =
+        |tag| if tag == "toml team" { Some("team.toml") } else { Some(str::split_once(tag, " file=")?.1) };
+    let files = blocks(&page).into_iter().rev().filter_map(|(tag, text)| Some((name(tag)?, text)));
+    files.fold(Jazzyk::default().arg("team.toml"), |jazzyk, (name, text)| jazzyk.file(name, text))
+}
+
 #[test]
 fn links_lead_to_files() {
     for path in all_pages() {
