@@ -11,5 +11,7 @@ mod session;
 mod timeline;
 mod viewer;
 
+pub use lines::Line;
 pub use session::Session;
 pub use timeline::Timeline;
+pub use viewer::Viewer;

@@ -23,11 +23,13 @@ pub use {
     edits::Edits,
     jazzyk_engine::{Override, Picking},
     limits::Limits,
-    load::{Amend, Input, LibraryError, LoadOptions, Loaded, Registry, expand, export, load, read_file},
+    load::{
+        Amend, Drafts, Input, LibraryError, LoadOptions, Loaded, Registry, expand, export, load, read_file,
+    },
     run::{
-        Agent, Aids, Cast, Ending, Fault, Followed, Following, Keyframe, Machine, Mind, Rate, RunOptions,
-        Seat, Stepped, Tape, Team, TeamAids, TeamMind, TeamOptions, TeamReplay, Tracing, describe,
-        read_roster,
+        Agent, Aids, Cast, Cue, Ending, Fault, Followed, Following, Heard, Keyframe, Machine, Mind, Portrait,
+        Rate, RunOptions, Seat, Spectacle, Standing, Stepped, Tape, Team, TeamAids, TeamMind, TeamOptions,
+        TeamReplay, Tracing, Trail, describe, read_roster,
     },
     tape::{Recorder, Recording, TeamRecording, Wrapping},
     watchdog::has_abandoned_a_call,

@@ -1,9 +1,23 @@
 //! Reading, within the limit on source. Errors are causes, ready to show.
 
+use std::collections::HashMap;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::Limits;
+
+/// An editor's unsaved contents, which stand in for the files at these canonical paths.
+#[derive(Clone, Default)]
+pub struct Drafts(pub Arc<HashMap<PathBuf, Vec<u8>>>);
+
+impl Drafts {
+    /// The draft, or else the file. `Err` is the cause, ready to show.
+    pub fn read(&self, path: &Path, limits: &Limits) -> Result<Vec<u8>, String> {
+        let draft = (!self.0.is_empty()).then(|| self.0.get(&path.canonicalize().ok()?)).flatten();
+        draft.map_or_else(|| read(path, limits), |bytes| Ok(bytes.clone()))
+    }
+}
 
 pub fn read(path: &Path, limits: &Limits) -> Result<Vec<u8>, String> {
     let bytes = std::fs::File::open(path).and_then(|file| read_bounded(file, limits));

@@ -25,6 +25,7 @@ use crate::{Console, Limits};
 pub use archive::Archive;
 use archive::{Outside, Question};
 pub(crate) use archive::{Stamp, Stamps, stamp};
+pub use files::Drafts;
 pub(crate) use files::cause;
 pub use files::read as read_file;
 pub use library::LibraryError;
@@ -63,6 +64,7 @@ pub struct LoadOptions {
     pub appendices: Vec<(PathBuf, Vec<u8>)>,
     /// Without it each appendix is a query, and the aside of the same number.
     pub amend: Option<Amend>,
+    pub drafts: Drafts,
 }
 
 /// A program that passed the check.
@@ -176,7 +178,8 @@ pub(crate) fn load_again(
                 return Checked { program: None, diagnostics, remarks: Vec::new() };
             }
             let host = link(Arc::clone(&control), limits.syntax.nesting, options.trace);
-            let mut checking = Checking { types, host, control, outside, worker, limits };
+            let mut checking =
+                Checking { types, host, control, outside, worker, limits, drafts: options.drafts };
             let running = running.as_ref().map(|loaded| &loaded.program);
             let mut checked = check_again(&source, &tree, &options.overrides, &mut checking, running);
             diagnostics.append(&mut checked.diagnostics);
@@ -229,7 +232,7 @@ fn expanded(
         let program = outside.ask(&Question::Program, || match input {
             Input::File(path) => {
                 outside.note(&path);
-                files::read(&path, &limits).map(|bytes| (path, bytes))
+                options.drafts.read(&path, &limits).map(|bytes| (path, bytes))
             }
             Input::Text(path, text) => Ok((path, text.into_bytes())),
             Input::StandardInput => {
@@ -300,6 +303,7 @@ struct Checking {
     outside: Arc<Outside>,
     worker: Worker,
     limits: Limits,
+    drafts: Drafts,
 }
 
 impl Surroundings for Checking {
@@ -314,7 +318,7 @@ impl Surroundings for Checking {
     fn read(&mut self, path: &Path) -> Result<Vec<u8>, String> {
         let read = || {
             self.outside.note(path);
-            Ok((PathBuf::new(), files::read(path, &self.limits)?))
+            Ok((PathBuf::new(), self.drafts.read(path, &self.limits)?))
         };
         self.outside.ask(&Question::File(path), read).map(|(_, bytes)| bytes)
     }

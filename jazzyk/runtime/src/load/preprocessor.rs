@@ -51,7 +51,9 @@ impl Preprocessor<'_> {
             places.inspect(|path| self.outside.note(path)).find(|path| path.exists() && !path.is_dir());
         match (found, standard) {
             (_, Some(standard)) if beside == Path::new(LIBRARY) => Ok(standard),
-            (Some(path), _) => files::read(&path, &self.options.limits).map(|bytes| (path, bytes)),
+            (Some(path), _) => {
+                self.options.drafts.read(&path, &self.options.limits).map(|bytes| (path, bytes))
+            }
             (None, Some(standard)) => Ok(standard),
             (None, None) => {
                 let folders: Vec<_> =
@@ -136,7 +138,7 @@ impl Environment for Preprocessor<'_> {
         let path = self.options.library.clone().or(recorded)?;
         Some(self.outside.ask(&Question::Library, || {
             self.outside.note(&path);
-            files::read(&path, &self.options.limits).map(|bytes| (path, bytes))
+            self.options.drafts.read(&path, &self.options.limits).map(|bytes| (path, bytes))
         }))
     }
 }

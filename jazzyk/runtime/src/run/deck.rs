@@ -34,6 +34,8 @@ pub(super) struct Deck {
     pub is_rolling: bool,
     /// A query of this scene was not in the recording.
     pub has_missed: bool,
+    /// It is only ever replayed by the program that made it, so self-contained modules need no checking.
+    pub is_light: bool,
 }
 
 /// The host of a module whose output a replay cannot make again.
@@ -70,6 +72,7 @@ impl Deck {
         let direction = match tape {
             Tape::Record(recorder) => Direction::Recording(recorder),
             Tape::Fed(recording, scenes) => Direction::Playing(Player::fed(&recording, &scenes)),
+            Tape::Cued => Direction::Playing(Player::empty_for(loaded.options.limits.syntax.nesting)),
             Tape::Replay(recording) => {
                 Direction::Playing(Player::new(&recording).map_err(|error| unplaced(&error))?)
             }
@@ -85,6 +88,7 @@ impl Deck {
             digest,
             is_rolling: false,
             has_missed: false,
+            is_light: false,
         };
         deck.fit(loaded);
         for (module, &class) in loaded.program.modules.iter().zip(&deck.classes) {

@@ -1,5 +1,7 @@
 //! An agent that its host steps on the host's own thread: a game, the debugger, the model checker or a test.
 
+mod watched;
+
 use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -216,9 +218,7 @@ impl Machine {
 
     pub fn go_to(&mut self, keyframe: &Keyframe) -> Result<(), Fault> {
         self.call(|core| {
-            core.take_mind(&keyframe.mind, |core, index| core.is_saved(index, Bodies::Included))?;
-            core.shared.control.set_time(keyframe.mind.time);
-            core.shared.control.look_afresh();
+            core.wind_to(&keyframe.mind)?;
             let moved = core.calls().player().map_or(Ok(()), |player| player.go_to(keyframe.bookmark));
             moved.map_err(|error| core.shared.fail(unplaced(&error)))
         })

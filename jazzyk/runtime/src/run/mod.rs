@@ -14,6 +14,7 @@ mod taps;
 mod team;
 mod trace;
 mod trace_json;
+mod watching;
 
 use std::fmt;
 use std::io::ErrorKind;
@@ -35,9 +36,13 @@ pub use calls::Fault;
 use calls::{Calls, Kept};
 pub use machine::{Keyframe, Machine, Stepped};
 pub use mind::Mind;
-pub use team::{Cast, Followed, Following, Team, TeamAids, TeamMind, TeamOptions, TeamReplay, read_roster};
+pub use team::{
+    Cast, Followed, Following, Spectacle, Standing, Team, TeamAids, TeamMind, TeamOptions, TeamReplay, Trail,
+    read_roster,
+};
 pub(crate) use team::{NAME_NESTING, is_called, no_such_agent};
 pub use trace::describe;
+pub use watching::{Cue, Heard, Portrait};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Rate {
@@ -98,6 +103,8 @@ pub enum Tape {
     Replay(Arc<Recording>),
     /// A replay that is handed its scenes as it goes, starting with these.
     Fed(Arc<Recording>, Vec<u8>),
+    /// A replay that starts from a [`Cue`], and is handed its scenes as it goes.
+    Cued,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

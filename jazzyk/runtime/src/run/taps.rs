@@ -33,6 +33,12 @@ impl Calls<'_> {
         mut sink: Option<&mut Sink<'_>>,
         call: TappedCall<'_>,
     ) -> Result<(), Fault> {
+        let (module, ..) = subject.place(self.program);
+        if self.kept.is_self_contained[module] && self.deck().is_some_and(|deck| deck.is_light) {
+            return self.make_untapped(subject, |instance, services| {
+                call(Some(instance), services, sink.as_deref_mut())
+            });
+        }
         let mut taps = self.kept.taps.take().expect("the run is tapped");
         let Taps { deck, profile } = &mut *taps;
         let mut attempt = |calls: &mut Self, mut sink: Option<&mut Sink<'_>>| {
@@ -49,7 +55,6 @@ impl Calls<'_> {
             }
             outcome.map_err(|interruption| calls.failure(interruption))
         };
-        let (module, ..) = subject.place(self.program);
         let outcome = match deck {
             None => attempt(self, sink),
             Some(deck) => {

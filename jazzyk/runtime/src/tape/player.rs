@@ -44,17 +44,23 @@ impl Player {
 
     /// It has no scenes but these, and those that it is fed later.
     pub fn fed(recording: &Recording, scenes: &[u8]) -> Player {
-        let mut player = Player {
-            path: recording.path.clone(),
+        let empty = Player::empty_for(recording.load_options.limits.syntax.nesting);
+        let mut player = Player { path: recording.path.clone(), classes: recording.classes.clone(), ..empty };
+        player.feed(scenes);
+        player
+    }
+
+    /// It knows no module, so it expects no scene of their `initialize`.
+    pub fn empty_for(nesting: usize) -> Player {
+        Player {
+            path: "the run so far".into(),
             blocks: Blocks::fed(),
-            nesting: recording.load_options.limits.syntax.nesting,
-            classes: recording.classes.clone(),
+            nesting,
+            classes: Vec::new(),
             scene: Scene::default(),
             pending: Vec::new(),
             is_stopped: false,
-        };
-        player.feed(scenes);
-        player
+        }
     }
 
     pub fn feed(&mut self, scenes: &[u8]) {

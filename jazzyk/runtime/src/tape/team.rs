@@ -160,6 +160,15 @@ impl TeamRecording {
         (seat, mind.as_ref().filter(|_| earlier == 0).cloned())
     }
 
+    /// Those of the recorded agents.
+    pub fn names(&self) -> Vec<String> {
+        self.members
+            .iter()
+            .filter(|(_, program)| program.is_some())
+            .map(|(name, _)| name.to_string())
+            .collect()
+    }
+
     /// The number of the recorded agent with this name.
     pub fn find(&self, name: &str) -> std::result::Result<usize, Diagnostic> {
         let recorded = self.members.iter().enumerate().filter(|(_, (_, program))| program.is_some());

@@ -1,18 +1,21 @@
 //! One agent of a team, from `initialize` to `finalize`, in turns that never wait.
 
 use std::ops::ControlFlow::{Break, Continue};
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+use jazzyk_engine::Event;
 
 use super::Stage;
 use super::pool::Pool;
+use super::spectacle::Trail;
 use crate::control::{Control, lock};
 use crate::run::calls::Fault;
 use crate::run::mind::Bodies;
 use crate::run::pace::{Nap, Pace};
-use crate::run::steps::{take_any_step, take_step};
-use crate::run::{Core, Ending, Mind, Rate, RunOptions, Seat, Shared, Tape};
-use crate::tape::Act;
+use crate::run::steps::{Progress, take_any_step, take_step};
+use crate::run::{Core, Ending, Heard, Mind, Rate, RunOptions, Seat, Shared, Tape};
+use crate::tape::{Act, Class};
 use crate::{Loaded, Recorder};
 
 /// Enough to make a turn's cost in the queue small, and few enough to keep a long queue moving.
@@ -22,6 +25,8 @@ pub(super) struct Life {
     pub core: Core,
     pace: Pace,
     number: usize,
+    /// While a tool follows it.
+    pub trail: Option<Arc<Mutex<Trail>>>,
 }
 
 /// What an agent does after its turn.
@@ -51,7 +56,7 @@ impl Life {
         let control =
             Control::in_team(Arc::clone(&stage.desks[number]) as _, Pool::waker(&stage.pool, number));
         let shared = Shared::with(loaded, options, control, stage.commons.get().cloned());
-        Box::new(Life { core: Core::new(&shared, shared.control.watch.worker()), pace, number })
+        Box::new(Life { core: Core::new(&shared, shared.control.watch.worker()), pace, number, trail: None })
     }
 
     /// `time` is the round's, in lockstep.
@@ -60,7 +65,9 @@ impl Life {
         let set_time =
             || time.map_or_else(|| control.set_clock(stage.control.clock()), |it| control.set_time(it));
         let resumed = lock(&stage.resumed).remove(&self.number);
-        let tape = stage.desks[self.number].is_taped().then(|| Tape::Record(Recorder::in_memory()));
+        let is_taped =
+            stage.desks[self.number].is_taped() || stage.gallery.is_some() && self.must_be_overheard();
+        let tape = is_taped.then(|| Tape::Record(Recorder::in_memory()));
         set_time();
         let mind = resumed.as_ref().map(|(mind, _)| mind);
         let started = self.core.start(tape, mind, false, stage.keeps_minds);
@@ -96,10 +103,8 @@ impl Life {
                 return Ok(After::Held);
             }
             self.pace.begin_step();
-            let progress = if calls.kept.taps.is_some() {
-                let progress = take_any_step(&mut calls, stepper, None);
-                self.note(stage, Act::Step);
-                progress
+            let progress = if calls.kept.taps.is_some() || self.trail.is_some() {
+                self.take_taped_step(stage)
             } else {
                 calls.shared.control.look_afresh();
                 take_step(&mut calls, stepper)
@@ -119,6 +124,35 @@ impl Life {
         Ok(After::Ready)
     }
 
+    fn take_taped_step(&mut self, stage: &Stage) -> Progress {
+        let mut heard = Heard::default();
+        let mut listener = |event: &Event<'_>| heard.hear(event);
+        let (mut calls, stepper) = self.core.split();
+        if self.trail.is_some() {
+            calls.listen(&mut listener);
+        }
+        let progress = take_any_step(&mut calls, stepper, None);
+        self.note(stage, Act::Step);
+        if let Some(trail) = &self.trail {
+            lock(trail).heard = Some(heard);
+        }
+        progress
+    }
+
+    /// A tape hears what a module that replays leave out prints only if it was there from the start.
+    fn must_be_overheard(&self) -> bool {
+        let modules = &self.core.loaded.program.modules;
+        modules.iter().any(|module| Class::of(module.configuration.module()) == Class::LeftOut)
+    }
+
+    pub fn leave_no_trail(&mut self) {
+        self.trail = None;
+        if !self.must_be_overheard() {
+            self.core.kept.taps = None;
+            self.core.shared.control.is_taped.store(false, Relaxed);
+        }
+    }
+
     #[inline]
     fn rest(&mut self, may_rest: bool) -> Result<After, Fault> {
         Ok(self.pace.nap(&mut self.core.calls(), may_rest)?.map_or(After::Ready, After::Nap))
@@ -126,7 +160,13 @@ impl Life {
 
     /// Hands the scenes since the last act to the recording.
     fn note(&mut self, stage: &Stage, act: Act) {
-        if let Some(recorder) = self.core.calls().recorder() {
+        if stage.gallery.is_some() {
+            let mut scenes = self.core.take_scenes();
+            if let Some(mut trail) = self.trail.as_deref().map(lock) {
+                trail.scenes.append(&mut scenes);
+                (trail.steps, trail.has_ended) = (self.core.shared.step.load(Relaxed), act == Act::End);
+            }
+        } else if let Some(recorder) = self.core.calls().recorder() {
             let desk = &stage.desks[self.number];
             desk.note(act, recorder.take_scenes());
             if !stage.is_lockstep {

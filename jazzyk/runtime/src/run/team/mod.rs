@@ -15,6 +15,7 @@ mod overseer;
 mod pool;
 mod register;
 mod replay;
+mod spectacle;
 mod steward;
 
 use std::collections::HashMap;
@@ -42,6 +43,8 @@ pub(crate) use mind::NAME_NESTING;
 pub use mind::TeamMind;
 use pool::Pool;
 pub use replay::TeamReplay;
+use spectacle::Gallery;
+pub use spectacle::{Spectacle, Standing, Trail};
 
 #[derive(Clone, Debug, Default)]
 pub struct TeamOptions {
@@ -86,6 +89,8 @@ struct Stage {
     /// The team's own: its clock, its chores and its stop.
     control: Arc<Control>,
     outlet: Arc<Outlet>,
+    /// Where a tool watches it.
+    gallery: Option<Arc<Gallery>>,
     desks: Vec<Arc<Desk>>,
     pool: Arc<Pool>,
     /// The overseer counts them, and a turn ends at the next.
@@ -107,7 +112,7 @@ impl Cast {
 impl Team {
     /// Fails only where the recording cannot be made.
     pub fn new(cast: Cast, options: TeamOptions, aids: TeamAids, console: Arc<dyn Console>) -> Result<Team> {
-        Team::with(cast, options, aids, console, None)
+        Team::with(cast, options, aids, console, None, None)
     }
 
     /// Starts the team in lockstep on a thread of its own. It goes only as far as the agent with this number is asked
@@ -129,7 +134,7 @@ impl Team {
         let header = header_of(loaded, &options.run, &wrapping);
         let (excerpt, recording) = Excerpt::new(path, file, &header, seat, standing.mind)?;
         let follower = follower::Follower::new(number, excerpt);
-        let team = Team::with(cast, options, aids, console, Some(Arc::clone(&follower)))?;
+        let team = Team::with(cast, options, aids, console, Some(Arc::clone(&follower)), None)?;
         Ok((Following::start(team, follower)?, recording))
     }
 
@@ -139,6 +144,7 @@ impl Team {
         aids: TeamAids,
         console: Arc<dyn Console>,
         follower: Option<Arc<follower::Follower>>,
+        gallery: Option<Arc<Gallery>>,
     ) -> Result<Team> {
         options.run.steps = options.run.steps.or(cast.roster.steps);
         let is_lockstep =
@@ -158,7 +164,8 @@ impl Team {
 
         let threads =
             options.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        let pool = Pool::new(dealt.iter().map(Option::is_some), threads, aids.watch.is_some());
+        let may_be_edited = aids.watch.is_some() || gallery.is_some();
+        let pool = Pool::new(dealt.iter().map(Option::is_some), threads, may_be_edited);
         let control = Control::in_team(console, Pool::summoner(&pool));
         let outlet = Arc::new(Outlet::new(Arc::clone(&control), recorder, follower));
         let desks: Vec<_> = (0..dealt.len()).map(|number| Desk::new(&outlet, Some(number))).collect();
@@ -171,7 +178,7 @@ impl Team {
         };
         let edits = aids.watch.as_ref().map(edits_of).unwrap_or_default();
         let stage = Arc::new(Stage {
-            keeps_minds: aids.checkpoints.is_some() || aids.watch.is_some(),
+            keeps_minds: aids.checkpoints.is_some() || may_be_edited,
             programs: Mutex::new(programs),
             commons: OnceLock::new(),
             resumed: Mutex::default(),
@@ -182,6 +189,7 @@ impl Team {
             dealt,
             control,
             outlet,
+            gallery,
             desks,
             pool,
         });

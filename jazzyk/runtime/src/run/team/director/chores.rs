@@ -56,7 +56,7 @@ impl Chores {
 }
 
 /// Gives `None` for a member that is not alive.
-fn with_life<T>(spell: Spell<'_>, number: usize, work: impl FnOnce(&mut Life) -> T) -> Option<T> {
+pub(super) fn with_life<T>(spell: Spell<'_>, number: usize, work: impl FnOnce(&mut Life) -> T) -> Option<T> {
     let mut state = spell.stage.pool.lock();
     let mut life = state.board.slots[number].life.take()?;
     state.hands[spell.hand].calls_for = Caller::Member(number);
@@ -177,7 +177,15 @@ impl Director {
         }
         spell.call_for(Caller::Nobody);
         let old = Arc::clone(&lock(&stage.programs)[program]);
-        let next = edits.load(&old, &stage.control.console).filter(|next| self.can_serve(stage, next));
+        let next = edits.load(&old, &stage.control.console);
+        self.hand_out(spell, program, next);
+    }
+
+    /// Has `next` take over from a program, unless it did not load. Returns whether it did.
+    pub(super) fn hand_out(&mut self, spell: Spell<'_>, program: usize, next: Option<Arc<Loaded>>) -> bool {
+        let stage = spell.stage;
+        let old = Arc::clone(&lock(&stage.programs)[program]);
+        let next = next.filter(|next| self.can_serve(stage, next));
         let (mut taken, mut left) = (0, 0);
         for number in (0..stage.dealt.len()).filter(|&number| stage.dealt[number] == Some(program)) {
             // Where the first cannot take it, the others would only say so again.
@@ -193,13 +201,16 @@ impl Director {
             stage.pool.lock().board.wake(number);
         }
         let path = old.source.files().next().map(|file| file.path.display().to_string()).unwrap_or_default();
-        self.register.remark(&match next.filter(|_| taken > 0 || left == 0) {
+        let next = next.filter(|_| taken > 0 || left == 0);
+        let has_taken_over = next.is_some();
+        self.register.remark(&match next {
             None => format!("the old `{path}` runs on"),
             Some(next) => {
                 lock(&stage.programs)[program] = next;
                 format!("the edited `{path}` takes over in {taken} of {} agents", taken + left)
             }
         });
+        has_taken_over
     }
 
     /// A commons is opened for those that have its type at the start.

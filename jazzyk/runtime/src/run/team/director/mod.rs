@@ -2,6 +2,7 @@
 
 mod chores;
 mod rounds;
+mod visit;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,6 +20,7 @@ use crate::run::calls::Fault;
 use crate::{Checkpoints, Edits};
 use chores::Chores;
 use rounds::Rounds;
+pub(super) use visit::Visit;
 
 pub(super) struct Director {
     phase: Phase,

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use jazzyk_sdk::host::Occasion;
 
-use super::{Director, Spell};
+use super::{Director, Spell, Visit};
 use crate::run::calls::Fault;
 use crate::run::pace::{BODY_PERIOD, next_due};
 use crate::run::team::Stage;
@@ -72,7 +72,12 @@ impl Director {
             stage.outlet.follower.iter().for_each(|follower| follower.await_demand());
         }
         if self.ending.is_none() && !stage.control.is_stopping() {
+            if stage.gallery.as_ref().is_some_and(|it| !it.attend(Visit { director: self, spell })) {
+                return Ok(());
+            }
             self.begin_round(stage);
+            let is_resting = self.rounds.began.is_none() && self.ending.is_none();
+            stage.gallery.iter().filter(|_| is_resting).for_each(|gallery| gallery.rest());
         }
         Ok(())
     }
