@@ -8,6 +8,7 @@ PEERS := target/tools/peers
 PLANNERS := target/tools/planners
 GYMNASIUM := target/tools/gymnasium
 NATS := target/tools/nats
+PAGE := jazzyk/studio/page
 
 PREFIX ?= /usr/local
 MODULES := $(notdir $(patsubst %/plugin,%,$(wildcard kr-modules/*/plugin)))
@@ -15,10 +16,13 @@ RELEASE = jazzyk-$(lastword $(shell $(JAZZYK_BUILT)/jazzyk --version))-$(shell u
 
 export JAZZYK_BUILT := $(TARGET)/release
 
-.PHONY: build demo test test-outside test-all test-install plan-trial lint bench install uninstall dist
+.PHONY: build page demo test test-page test-outside test-all test-install plan-trial lint bench install uninstall dist
 
 build:
 	cargo build $(CARGO_FLAGS)
+
+page: $(PAGE)/node_modules
+	npm --prefix $(PAGE) run build
 
 demo: build
 	@$(JAZZYK_BUILT)/jazzyk agents/courier/courier.jz $(if $(SEED),--seed $(SEED))
@@ -26,7 +30,11 @@ demo: build
 test: build
 	cargo test $(CARGO_FLAGS)
 
-test-outside: build $(GYMNASIUM) $(PLANNERS) $(NATS)
+test-page: build $(PAGE)/node_modules
+	tests/need chromium
+	npm --prefix $(PAGE) test
+
+test-outside: build test-page $(GYMNASIUM) $(PLANNERS) $(NATS)
 	tests/need nats-server openssl
 	tests/need ruby libsqlite3-dev valgrind darkplaces-server nexuiz-data python3-enki2 python3-websockets spin libxml2-utils
 	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e --test living --lib -- --ignored
@@ -39,12 +47,13 @@ test-install:
 plan-trial: build $(PLANNERS)
 	JAZZYK_DATA=$(DATA) PYTHONPATH=$(PLANNERS) python3 tests/bench/plan_trial.py $(JAZZYK_BUILT)/jazzyk
 
-lint: $(LINTERS)
+lint: $(LINTERS) $(PAGE)/node_modules
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	$(LINTERS)/bin/ruff check .
 	$(LINTERS)/bin/ruff format --check .
 	PYTHONPATH=$(LINTERS) python3 -m mypy
+	npm --prefix $(PAGE) run lint
 
 bench: build $(PEERS) $(PLANNERS)
 	tests/need spin darkplaces-server nexuiz-data
@@ -61,6 +70,10 @@ dist: build
 	.cargo/lay-out $(JAZZYK_BUILT) $(TARGET)/dist/$(RELEASE) $(MODULES)
 	tar -C $(TARGET)/dist --owner=0 --group=0 -czf $(TARGET)/dist/$(RELEASE).tar.gz $(RELEASE)
 	@echo $(TARGET)/dist/$(RELEASE).tar.gz
+
+$(PAGE)/node_modules: $(PAGE)/package-lock.json
+	npm --prefix $(PAGE) ci --no-audit --no-fund
+	touch $@
 
 $(LINTERS):
 	.cargo/pip-install $@ ruff==0.17.8 mypy==2.5.0

@@ -19,6 +19,7 @@ from planning import planning, town
 from programs import programs
 from recording import recording
 from teams import teams
+from studio import studio
 from verifying import verifying
 from workloads import Jazzyk, churn, churn_clingo, reactive, reactive_clips
 
@@ -133,6 +134,7 @@ SECTIONS: dict[str, Callable[[Jazzyk], None]] = {
         verifying,
         planning,
         town,
+        studio,
         colonies,
         teams,
         hierarchies,

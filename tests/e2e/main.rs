@@ -36,6 +36,7 @@ mod shortcuts;
 mod socket;
 mod sqlite;
 mod stopping;
+mod studio;
 mod teams;
 mod templates;
 mod urbi;

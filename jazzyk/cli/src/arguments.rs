@@ -17,6 +17,7 @@ use crate::gym::Gym;
 use crate::new::New;
 use crate::planning::Plan;
 use crate::running::{Replay, Run};
+use crate::studio::Studio;
 use crate::terminal::complain;
 use crate::testing::Test;
 use crate::verifying::Verify;
@@ -51,6 +52,8 @@ pub enum Command {
     Replay(Replay),
     /// Step through a program or a recording in both directions, and ask why
     Debug(Debug),
+    /// Build an agent from sentences, or watch any agent think, in a browser
+    Studio(Studio),
     /// Run an agent's tests, over many seeds
     Test(Test),
     /// Explore every pick of an agent, and prove or refute a claim about its states

@@ -11,8 +11,8 @@ use crate::manual;
 use crate::registry::{registry, registry_within};
 use crate::terminal::{Terminal, complain};
 use crate::{
-    conformance, debugging, evolving, exporting, gym, new, planning, running, signals, teams, testing,
-    verifying,
+    conformance, debugging, evolving, exporting, gym, new, planning, running, signals, studio, teams,
+    testing, verifying,
 };
 
 pub const FAILED: i32 = 1;
@@ -28,6 +28,7 @@ pub fn execute(command: Command) -> i32 {
         Command::Run(arguments) => running::run(&arguments, &console),
         Command::Replay(arguments) => running::replay(&arguments, &console),
         Command::Debug(arguments) => debugging::debug(&arguments, &console),
+        Command::Studio(arguments) => studio::serve(arguments),
         Command::Test(arguments) => testing::test(&arguments, &console),
         Command::Verify(arguments) => verifying::verify(&arguments, &console),
         Command::Check(arguments) => check(&arguments, &console),

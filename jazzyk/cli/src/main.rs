@@ -16,6 +16,7 @@ mod running;
 mod secrets;
 mod signals;
 mod snippet;
+mod studio;
 mod teams;
 mod terminal;
 mod testing;

@@ -45,6 +45,11 @@ pub enum Language {
     Python,
 }
 
+/// The files of an example agent, fit to be copied anywhere.
+pub fn example_files(name: &str) -> Vec<(String, Vec<u8>)> {
+    projects::example(name).files
+}
+
 /// `None` after a refusal has been shown.
 pub fn make(new: &New) -> Option<i32> {
     let (New::Agent { folder, .. } | New::Module { folder, .. }) = new;
