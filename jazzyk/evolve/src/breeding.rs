@@ -56,7 +56,9 @@ pub fn crossed(
             terms.retain(|_| below(random, 4) > 0);
             let room = MOST_TERMS.saturating_sub(terms.len());
             let first = below(random, gift.terms.len().max(1));
-            terms.extend(gift.terms.into_iter().skip(first).take(room));
+            gift.terms.drain(..first);
+            gift.terms.retain(|new| terms.iter().all(|term| term.behavior.name != new.behavior.name));
+            terms.extend(gift.terms.into_iter().take(room));
         }
     }
     tidied(child)
@@ -86,7 +88,11 @@ fn mutate(controller: &mut Controller, vocabulary: &Vocabulary, random: &mut Ran
     match below(random, 14) {
         0 => state.terms[term?].weight = rounded(state.terms[term?].weight * between(random, 0.4, 2.5)),
         1 | 2 => tweak(&mut state.terms[term?].behavior, vocabulary, random)?,
-        3..=5 if state.terms.len() < MOST_TERMS => state.terms.push(vocabulary.term(random)),
+        3..=5 if state.terms.len() < MOST_TERMS => {
+            let new = vocabulary.term(random);
+            let is_new = state.terms.iter().all(|term| term.behavior.name != new.behavior.name);
+            is_new.then(|| state.terms.push(new))?
+        }
         6 => state.terms[term?] = vocabulary.term(random),
         7 if state.terms.len() > 1 => drop(state.terms.remove(term?)),
         8 => tweak(&mut state.transitions[exit?].trigger, vocabulary, random)?,
@@ -100,13 +106,24 @@ fn mutate(controller: &mut Controller, vocabulary: &Vocabulary, random: &mut Ran
             let mut new = if below(random, 2) == 0 { state.clone() } else { vocabulary.state(random) };
             new.terms.truncate(MOST_TERMS - 1);
             new.terms.push(vocabulary.term(random));
-            new.transitions = vec![vocabulary.transition(from, random)];
-            state.transitions.insert(0, vocabulary.transition(count, random));
+            let (entry, mut exit) =
+                (vocabulary.transition(count, random), vocabulary.transition(from, random));
+            exit.trigger = opposite(&entry.trigger).unwrap_or(exit.trigger);
+            new.transitions = vec![exit];
+            state.transitions.insert(0, entry);
             controller.states.push(new);
         }
         _ => return None,
     }
     Some(())
+}
+
+/// A state that one trigger leads to and its opposite leads from lasts while something holds.
+fn opposite(trigger: &Part) -> Option<Arc<Part>> {
+    let pairs = [["close", "far"], ["carrying", "not_carrying"]];
+    let pair = pairs.iter().find(|pair| pair.contains(&trigger.form.name))?;
+    let form = TRIGGERS.iter().find(|form| pair.contains(&form.name) && form.name != trigger.form.name)?;
+    Some(Arc::new(mended(Part { form, ..trigger.clone() })))
 }
 
 /// Scales one of its numbers, or draws another argument again.

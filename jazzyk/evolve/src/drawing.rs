@@ -122,8 +122,14 @@ impl Vocabulary {
 
     /// Of any form that makes sense with these schemas.
     pub(crate) fn part(&self, forms: &'static [Form], random: &mut Random) -> Arc<Part> {
+        // To go toward food and to go toward the nest are two behaviours, so such a form is drawn more often.
+        let variants = |form: &Form| match form.name {
+            "linear_attraction" | "avoid" => self.percepts.len().min(3),
+            _ => 1,
+        };
+        let tickets: Vec<_> = forms.iter().flat_map(|form| vec![form; variants(form)]).collect();
         loop {
-            let form = one_of(random, forms);
+            let form = *one_of(random, &tickets);
             if form.name.ends_with("carrying") && self.sources.is_empty() {
                 continue;
             }

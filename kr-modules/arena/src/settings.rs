@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::RwLock;
 
 use jazzyk_sdk::SettingKind::{Bool, Float, Int, String as Text};
-use jazzyk_sdk::{Call, Error, Result, Setting, Settings};
+use jazzyk_sdk::{Call, Error, Origin, Result, Setting, Settings};
 
 use crate::attention::Attention;
 use crate::map::{Map, Placement, check_inside, check_kind};
@@ -53,12 +53,13 @@ pub struct Ground {
     pub tick: f64,
 }
 
-#[derive(Clone, PartialEq)]
 pub struct Outputs {
     pub tracks: Option<Destination>,
     pub tracks_every: u64,
     pub summary: Option<Destination>,
     pub picture: Option<(PathBuf, Format)>,
+    /// Each that is a file, with its setting.
+    pub files: Vec<(PathBuf, Origin)>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -152,7 +153,10 @@ impl Outputs {
         let every = settings.get("tracks_every").int().filter(|&every| every > 0);
         let every =
             every.ok_or_else(|| refusal(settings, "tracks_every", "`tracks_every` must be 1 or more"));
-        Ok(Outputs { tracks, tracks_every: every? as u64, summary, picture: picture.transpose()? })
+        let files =
+            ["tracks", "summary", "picture"].into_iter().filter(|name| text(settings, name) != Some("-"));
+        let files = files.filter_map(|name| Some((path(name)?, settings.get(name).origin))).collect();
+        Ok(Outputs { tracks, tracks_every: every? as u64, summary, picture: picture.transpose()?, files })
     }
 
     /// Whether these write all that `other` asks for.

@@ -19,13 +19,11 @@ pub fn unwritable(path: &Path, error: impl std::fmt::Display) -> Error {
 }
 
 pub fn check_folders(outputs: &Outputs) -> Result<()> {
-    let summary = outputs.summary.iter().filter_map(|destination| match destination {
-        Destination::File(path) => Some(path),
-        Destination::StandardOutput | Destination::StandardError => None,
-    });
-    for path in summary.chain(outputs.picture.iter().map(|(path, _)| path)) {
+    for (path, origin) in &outputs.files {
         if path.parent().is_some_and(|folder| !Path::new(".").join(folder).is_dir()) {
-            return Err(unwritable(path, "its folder does not exist"));
+            return Err(unwritable(path, "its folder does not exist").within(*origin));
+        } else if path.is_dir() {
+            return Err(unwritable(path, "it is a folder").within(*origin));
         }
     }
     Ok(())

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use jazzyk_tests::{Jazzyk, Outcome, root};
 
-use super::{colony, one_state, shipped};
+use super::{agent, colony, one_state, shipped};
 use crate::arena::{TRACKS, tracks};
 
 fn check(text: impl AsRef<[u8]>) -> Outcome {
@@ -50,7 +50,7 @@ fn the_declared_encoding_is_honoured() {
 }
 
 #[test]
-fn line_ends_tabs_and_the_case_of_keywords_change_nothing() {
+fn line_ends_tabs_the_title_and_the_case_of_keywords_change_nothing() {
     let run = |change: fn(String) -> String| {
         let [config, ant] =
             ["config", "SpiralAnt"].map(|name| change(shipped(&format!("spiral-ant/{name}.xml"))));
@@ -59,7 +59,7 @@ fn line_ends_tabs_and_the_case_of_keywords_change_nothing() {
     };
     let changes: [fn(String) -> String; 4] = [
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
-        |text| text.replace('\n', "\r").replace("  ", "\t"),
+        |text| text.replace('\n', "\r").replace("  ", "\t").replace("ThreeHomes", "Renamed"),
         |text| {
             text.replace("behavior", "Behaviour")
                 .replace("type", "TYPE")
@@ -206,4 +206,15 @@ fn the_manuals_example_runs() {
         "{outcome:?}"
     );
     assert!(outcome.folder().join("pond.png").exists());
+}
+
+#[test]
+fn an_output_that_cannot_be_written_stops_the_run_before_it_starts() {
+    for (output, said) in [("tracks='no/t.csv'", "folder does not exist"), ("summary='.'", "it is a folder")]
+    {
+        let config =
+            format!("<config>\n<output {output}/><agents>{}</agents></config>", agent("A", "Ant", ""));
+        let outcome = colony(1, named("ONLY")).file("config.xml", config).run();
+        outcome.has_status(1).says(&["config.xml:2:", said]).prints("");
+    }
 }

@@ -48,10 +48,9 @@ fn number_setting(key: &str, field: Option<Field<'_>>, quantity: &Quantity) -> O
 pub(super) fn read(root: &Element<'_>) -> Experiment {
     let about = ["appName", "targetArch", "targetKernel"];
     root.allow(&["version"], &[&about[..], &["arena", "simulation", "output", "objects", "agents"]].concat());
-    let [name, ..] =
-        about.map(|tag| root.text_of(tag).map(|field| field.text).filter(|text| !text.is_empty()));
-    let name = name.unwrap_or_else(|| "biosim".to_owned());
-    let roster = Roster { name, is_lockstep: true, ..Roster::default() };
+    about.into_iter().for_each(|tag| _ = root.text_of(tag));
+    // A team's name takes part in its chance, and a new `<appName>` must not change a seeded run.
+    let roster = Roster { name: "biosim".to_owned(), is_lockstep: true, ..Roster::default() };
     let mut experiment =
         Experiment { roster, size: [1.0; 2], wraps: false, objects: Vec::new(), agents: Vec::new() };
     experiment.read_world(root);
