@@ -44,61 +44,61 @@ define(`PASSED', `elapsed body [{ $1 }]')
 define(`CHANCE', `chance dice [{ $1 }]')
 
 // @action go to {place} | go/walk/move/head/return [back] to {place} | go/walk/return {place} | visit {place}
-define(`GO_TO', `do body [{ go_to($1), $2 }]')
+define(`GO_TO', `perform body [{ go_to($1), $2 }]')
 ARENA_ENDS(`GO_TO', 2)
 // @action run to {place} | run/hurry/rush/flee/escape [back/away] to {place} | run/hurry {place}
-define(`RUN_TO', `do body [{ hurry(go_to($1)), $2 }]')
+define(`RUN_TO', `perform body [{ hurry(go_to($1)), $2 }]')
 ARENA_ENDS(`RUN_TO', 2)
 // @action approach {thing} | go/walk/move/head [up] to {thing} | go/walk/move/head toward/towards {thing}
-define(`APPROACH', `do body [{ approach($1), $2 }]')
+define(`APPROACH', `perform body [{ approach($1), $2 }]')
 ARENA_ENDS(`APPROACH', 2)
 // @action patrol [between/along/from] {places}
-define(`PATROL', `do body [{ patrol($1), $2 }]')
+define(`PATROL', `perform body [{ patrol($1), $2 }]')
 ARENA_LASTS(`PATROL')
 // @action guard {place} | stand/stay/wait [guard] at/in/by {place}
-define(`GUARD', `do body [{ guard($1), $2 }]')
+define(`GUARD', `perform body [{ guard($1), $2 }]')
 ARENA_LASTS(`GUARD')
 // @action follow {thing} | follow {it}
-define(`FOLLOW', `do body [{ follow($1), $2 }]')
+define(`FOLLOW', `perform body [{ follow($1), $2 }]')
 ARENA_LASTS(`FOLLOW')
 // @action chase {thing} | run after {thing} | give chase {it}
-define(`CHASE', `do body [{ hurry(follow($1)), $2 }]')
+define(`CHASE', `perform body [{ hurry(follow($1)), $2 }]')
 ARENA_LASTS(`CHASE')
 // @action flee from {thing} | flee/avoid {thing} | run/get [away] from {thing} | escape [from] {thing}
 // @action flee/escape {it} | run/get away {it}
-define(`FLEE', `do body [{ hurry(flee($1)), $2 }]')
+define(`FLEE', `perform body [{ hurry(flee($1)), $2 }]')
 ARENA_LASTS(`FLEE')
 // @action attack {thing} | attack {it}
-define(`ATTACK', `do body [{ attack($1), $2 }]')
+define(`ATTACK', `perform body [{ attack($1), $2 }]')
 ARENA_LASTS(`ATTACK')
 // @action wander [around/about] [randomly/aimlessly] | explore | roam | walk/stroll around/about
-define(`WANDER', `do body [{ wander, $1 }]')
+define(`WANDER', `perform body [{ wander, $1 }]')
 ARENA_LASTS(`WANDER')
 // @action wander in {place} | wander/roam/walk/stroll/look around/about {place} | explore/browse {place}
-define(`WANDER_IN', `do body [{ wander($1), $2 }]')
+define(`WANDER_IN', `perform body [{ wander($1), $2 }]')
 ARENA_LASTS(`WANDER_IN')
 // @action wait/pause/rest [for] {time}
-define(`WAIT', `do body [{ wait($1), $2 }]')
+define(`WAIT', `perform body [{ wait($1), $2 }]')
 ARENA_ENDS(`WAIT', 2)
 // @action stand still | wait | stop | do nothing | stay where I am | do not move
-define(`STAND', `do body [{ stand, $1 }]')
+define(`STAND', `perform body [{ stand, $1 }]')
 ARENA_LASTS(`STAND')
 // @action pick up {thing} | pick {thing} up | take/get/grab/fetch/collect/buy/steal {thing}
-define(`PICK_UP', `do body [{ pick_up($1), $2 }]')
+define(`PICK_UP', `perform body [{ pick_up($1), $2 }]')
 ARENA_ENDS(`PICK_UP', 2)
 // @action eat/consume {thing} | eat {it}
-define(`EAT', `do body [{ eat($1), $2 }]')
+define(`EAT', `perform body [{ eat($1), $2 }]')
 ARENA_ENDS(`EAT', 2)
 // @action give it to {thing} | give/hand/bring/deliver what I carry/have to {thing} | hand/bring it to {thing}
-define(`GIVE', `do body [{ give($1), $2 }]')
+define(`GIVE', `perform body [{ give($1), $2 }]')
 ARENA_ENDS(`GIVE', 2)
 // @action put it away | drop it | drop what I carry/have | put away what I carry/have
-define(`DROP', `do body [{ drop, $1 }]')
+define(`DROP', `perform body [{ drop, $1 }]')
 // @action drop {thing} | put {thing} away/down | put away/down {thing}
-define(`DROP_THING', `when carrying body [{ $1 }] then do body [{ drop, $2 }]')
+define(`DROP_THING', `when carrying body [{ $1 }] then perform body [{ drop, $2 }]')
 // @action call/cry/shout for help
-define(`CALL_FOR_HELP', `do body [{ say("Help!"), $1 }]')
+define(`CALL_FOR_HELP', `perform body [{ say("Help!"), $1 }]')
 ARENA_ENDS(`CALL_FOR_HELP', 1)
 // @action say/shout/yell {text} | call out {text}
-define(`SAY', `do body [{ say($1), $2 }]')
+define(`SAY', `perform body [{ say($1), $2 }]')
 ARENA_ENDS(`SAY', 2)

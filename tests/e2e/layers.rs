@@ -7,6 +7,8 @@ use std::fs;
 
 use jazzyk_tests::{Jazzyk, Running, Signal, root};
 
+use crate::watch::save;
+
 /// `script` has what is seen in each step, and the last of it stays. Actions print the step and what they do.
 fn library(script: &[&str]) -> String {
     format!(
@@ -184,8 +186,7 @@ fn an_edit_stops_the_layers_that_are_gone_and_leaves_the_others_at_work() {
     let jazzyk = scripted(layer(1) + &layer(2), &[""]);
     let mut running = jazzyk.args("agent.layers --library world.jz --watch --rate 100").spawn();
     lines_until(&mut running, "work 2");
-    fs::write(running.folder().join("draft"), layer(3) + &layer(2)).unwrap();
-    fs::rename(running.folder().join("draft"), running.folder().join("agent.layers")).unwrap();
+    save(&running, "agent.layers", &(layer(3) + &layer(2)));
     let mut lines = lines_until(&mut running, "work 3");
     lines.extend(
         [running.next_line(), running.next_line()].map(|line| line.split_once(' ').unwrap().1.to_owned()),

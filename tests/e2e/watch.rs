@@ -15,7 +15,7 @@ fn counter(word: &str) -> String {
 }
 
 /// As most editors save.
-fn save(running: &Running, name: &str, text: &str) {
+pub fn save(running: &Running, name: &str, text: &str) {
     fs::write(running.folder().join("draft"), text).unwrap();
     fs::rename(running.folder().join("draft"), running.folder().join(name)).unwrap();
 }

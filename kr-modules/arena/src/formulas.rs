@@ -35,7 +35,7 @@ pub const UPDATES: &[Operator] = &[
     ),
     Operator::new("take", "[{ food }]: takes an item from a thing that the agent touches"),
     Operator::new("deliver", "[{ nest }]: hands its item to a thing that it touches"),
-    Operator::new("do", "[{ wait(2) }]: goes on with an action that takes time, such as go_to(well)"),
+    Operator::new("perform", "[{ wait(2) }]: goes on with an action that takes time, such as go_to(well)"),
 ];
 
 pub enum Operation {

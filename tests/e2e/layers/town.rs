@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::fs;
 
 use jazzyk_sdk::Random;
-use jazzyk_tests::{Jazzyk, Outcome, root};
+use jazzyk_tests::{Jazzyk, Outcome, Signal, root};
 
 use super::shipped;
 
@@ -120,6 +120,61 @@ fn the_hurt_run_and_call_and_helpers_hear_them() {
     assert!(
         distance(tracks["lamb"][250], [2.0, 2.0]) < 0.01 && distance(tracks["dog"][250], [2.0, 2.0]) < 1.3
     );
+}
+
+#[test]
+fn a_porter_fetches_hands_over_and_then_stands_guard() {
+    let places = place("depot", [2.0, 2.0])
+        + &place("shop", [10.0, 2.0])
+        + &place("yard", [5.0, 9.0])
+        + "radius = 2\n";
+    let tables = places + "[[thing]]\nkind = \"crate\"\nat = [2, 6]\nstock = 3\n" + &role("porter", "depot");
+    let jazzyk = scenario(FIELD, &(tables + &role("grocer", "shop") + &role("cat", "yard")))
+        .file(
+            "porter.layers",
+            "If I am carrying a crate, give it to the grocer.\nIf I see a crate, fetch it.\nGuard the depot.",
+        )
+        .file("grocer.layers", "")
+        .file("cat.layers", "Wander in the yard.");
+    let outcome = jazzyk
+        .args("it.scenario --seed 1 --steps 500 --set body.tracks=tracks.csv --set body.summary=-")
+        .run();
+    let (tracks, summary) = (tracks(&outcome), &outcome.stdout);
+    assert_eq!(["porter,taken", "porter,delivered"].map(|name| measure(summary, name)), [3.0, 3.0]);
+    assert!(distance(tracks["porter"][500], [2.0, 2.0]) < 0.01);
+    assert!(
+        tracks["cat"].iter().all(|&at| distance(at, [5.0, 9.0]) < 2.001)
+            && measure(summary, "cat,travelled") > 60.0
+    );
+    outcome.has_status(0).says(&["this file has no layers"]);
+}
+
+#[test]
+fn an_edit_in_a_scenario_ends_a_walk_and_can_ask_of_new_things() {
+    let tables = place("home", [1.0, 1.0]) + "[[thing]]\nkind = \"bell\"\n" + &role("crier", "home");
+    let jazzyk = scenario(FIELD, &tables).file("crier.layers", "Wander and say \"old\".");
+    let mut running = jazzyk.args("it.scenario --watch --rate 200 --set body.tracks=tracks.csv").spawn();
+    running.next_line();
+    super::save(&running, "crier.layers", "If I see a bell, say \"new\".");
+    let first = std::iter::repeat_with(|| running.next_line()).find(|line| line.ends_with("new")).unwrap();
+    assert!(running.next_line().ends_with("crier: new"));
+    running.signal(Signal::INT);
+    let track = tracks(&running.wait().has_status(130)).remove("crier").unwrap();
+    let tick = (first.split(' ').next().unwrap().parse::<f64>().unwrap() * 10.0).round() as usize;
+    assert!(
+        track[tick - 1] != track[tick] && track[tick..].iter().all(|at| *at == track[tick]),
+        "{tick} {track:?}"
+    );
+}
+
+#[test]
+fn wanderers_do_not_cling_to_the_edges() {
+    let role = "[[role]]\nname = \"sheep\"\ncount = 10\nbehaviour = \"sheep.layers\"\nspeed = 5";
+    let spots =
+        tracks(&play(scenario(FIELD, role).file("sheep.layers", "Wander."), 400)).into_values().flatten();
+    let at_an_edge = spots.filter(|at| at.iter().any(|it| (it - 10.0).abs() > 9.5)).count();
+    // That rim is 4% of the ground.
+    assert!(at_an_edge < 160, "{at_an_edge} of 4,010");
 }
 
 /// A perfect maze of cells two wide, so that each has exactly one way to each other.

@@ -254,7 +254,10 @@ impl Turn<'_, '_> {
                 random_direction(&mut random) * range * (0.3 + 0.7 * random.fraction())
                     / f64::from(1 << (tried / 4))
             };
-            self.task.goal = (0..TRIES).find_map(|tried| self.clear_way(offset(tried)));
+            // A way that is cut short at an edge would keep it there.
+            let (at, space) = (self.senses.at, &self.declaration.ground.map.space);
+            let mut offsets = (0..TRIES).map(&mut offset).filter(|&way| space.wraps || space.holds(at + way));
+            self.task.goal = offsets.find_map(|way| self.clear_way(way));
         }
         self.walk_on();
     }

@@ -53,7 +53,7 @@ impl Operation {
         attention: &mut Attention,
     ) -> Result<Option<Operation>> {
         let (purpose, counts, signature) = match formula.operator {
-            "do" => (Purpose::Build, 1..=2, "Action, Name"),
+            "perform" => (Purpose::Build, 1..=2, "Action, Name"),
             "done" => (Purpose::Build, 1..=1, "Name"),
             "inside" => (Purpose::Query, 1..=1, "Place"),
             "hear" => (Purpose::Query, 1..=3, "Text, Speaker, Distance"),
@@ -66,7 +66,7 @@ impl Operation {
                 .with_fix(format!("write [{{ {signature} }}]")));
         }
         Ok(Some(match formula.operator {
-            "do" => {
+            "perform" => {
                 let (pattern, pace) = match &patterns[0].form {
                     Form::Term(name, parts) if (name.as_str(), parts.len()) == ("hurry", 1) => {
                         (&parts[0], 2.0)

@@ -75,6 +75,11 @@ fn all_become(deeds: &[Deed<'_>], state: &str) -> String {
     deeds.iter().map(|deed| becomes(&deed.name, state)).collect::<Vec<_>>().join("; ")
 }
 
+/// Makes a stage the current one, in a layer that has several.
+fn enter_stage(plan: &Plan<'_>, index: usize) -> Option<String> {
+    (plan.stages.len() > 1).then(|| format!("{}_stage = {}", plan.name, index + 1))
+}
+
 fn seconds(deed: &Deed<'_>) -> Option<f64> {
     if let Some(Limit::Seconds(seconds)) = deed.action.limit { Some(seconds) } else { None }
 }
@@ -90,6 +95,7 @@ fn declare(pen: &mut Pen<'_, '_, '_>, plans: &[Plan<'_>]) {
     pen.line(&format!("const order = [{}];", names.join(", "))).line("let in_charge = 0;");
     for plan in plans {
         pen.at(&plan.range).line(&format!("let {};", becomes(&plan.name, "idle")));
+        pen.write(&enter_stage(plan, 0).map_or(String::new(), |first| format!(" let {first};")));
         for (index, stage) in plan.stages.iter().enumerate().filter(|_| !plan.is_simple()) {
             for deed in stage {
                 pen.write(&format!(
@@ -127,12 +133,29 @@ fn cease(pen: &mut Pen<'_, '_, '_>, deed: &Deed<'_>, state: &str) {
     pen.write(",");
 }
 
+/// Writes what `inside` does for each stage, so that a step runs it for the current one alone.
+fn by_stage(pen: &mut Pen<'_, '_, '_>, plan: &Plan<'_>, inside: impl Fn(&mut Pen<'_, '_, '_>, usize)) {
+    pen.write(&format!("when {} then ", query(&is(&plan.name, "acting")))).block(|pen| {
+        if plan.stages.len() == 1 {
+            return inside(pen, 0);
+        }
+        for (index, stage) in plan.stages.iter().enumerate() {
+            let is_current = query(&format!("{}_stage == {}", plan.name, index + 1));
+            let opener = if index == 0 { "" } else { "else " };
+            pen.at(&stage[0].action.saying.range).line(&format!("{opener}when {is_current} then "));
+            pen.block(|pen| inside(pen, index));
+        }
+    });
+    pen.at(&plan.range).write(",");
+}
+
 fn finish(pen: &mut Pen<'_, '_, '_>, plan: &Plan<'_>) {
     if plan.stages[0].iter().all(Deed::is_endless) {
         return;
     }
-    pen.at(&plan.range).line(&format!("when {} then ", query(&is(&plan.name, "acting")))).block(|pen| {
-        for deed in plan.deeds().filter(|deed| !deed.is_instant() && !deed.is_endless()) {
+    by_stage(pen.at(&plan.range).line(""), plan, |pen, index| {
+        let stage = &plan.stages[index];
+        for deed in stage.iter().filter(|deed| !deed.is_instant() && !deed.is_endless()) {
             let saying = &deed.action.saying;
             pen.at(&saying.range).line(&format!("when {} and (", query(&is(&deed.name, "running"))));
             if let Some(done) = &deed.done {
@@ -150,16 +173,14 @@ fn finish(pen: &mut Pen<'_, '_, '_>, plan: &Plan<'_>) {
             }
             cease(pen.at(&saying.range).write(") then "), deed, "done");
         }
-        for (index, stage) in plan.stages.iter().enumerate() {
-            let all_done = stage.iter().map(|deed| is(&deed.name, "done")).collect::<Vec<_>>().join(" && ");
-            let next = (index + 1) % plan.stages.len();
-            let mut changes = vec![all_become(&plan.stages[next], "due")];
-            changes.extend((next != index).then(|| all_become(stage, "waiting")));
-            changes.extend((next == 0 && plan.layer.is_once).then(|| becomes(&plan.name, "spent")));
-            pen.at(&plan.range).line(&when_then(&all_done, &changes.join("; "))).write(",");
-        }
+        let all_done = stage.iter().map(|deed| is(&deed.name, "done")).collect::<Vec<_>>().join(" && ");
+        let next = (index + 1) % plan.stages.len();
+        let mut changes = vec![all_become(&plan.stages[next], "due")];
+        changes.extend(enter_stage(plan, next));
+        changes.extend((next != index).then(|| all_become(stage, "waiting")));
+        changes.extend((next == 0 && plan.layer.is_once).then(|| becomes(&plan.name, "spent")));
+        pen.at(&plan.range).line(&when_then(&all_done, &changes.join("; "))).write(",");
     });
-    pen.write(",");
 }
 
 /// Whether the layer would act if nothing overrode it.
@@ -221,6 +242,7 @@ fn stop(pen: &mut Pen<'_, '_, '_>, plan: &Plan<'_>) {
             cease(pen, deed, "paused");
         }
         let mut changes = vec![becomes(&plan.name, "idle"), all_become(&plan.stages[0], "due")];
+        changes.extend(enter_stage(plan, 0));
         changes.extend(plan.stages[1..].iter().map(|stage| all_become(stage, "waiting")));
         pen.at(&plan.range).line(&when_then(&is(&plan.name, "dropped"), &changes.join("; ")));
     });
@@ -230,8 +252,8 @@ fn stop(pen: &mut Pen<'_, '_, '_>, plan: &Plan<'_>) {
 fn act(pen: &mut Pen<'_, '_, '_>, plan: &Plan<'_>) {
     let sentence = pen.file.text[plan.range.clone()].split_whitespace().collect::<Vec<_>>().join(" ");
     pen.at(&plan.range).line("").out.comment(&format!("{}. {sentence}", plan.number));
-    pen.write(&format!("when {} then ", query(&is(&plan.name, "acting")))).block(|pen| {
-        for deed in plan.deeds() {
+    by_stage(pen, plan, |pen, index| {
+        for deed in &plan.stages[index] {
             let (name, saying) = (deed.name.as_str(), &deed.action.saying);
             let in_state = |state| format!("when {} then ", query(&is(name, state)));
             pen.at(&saying.range).line("");
@@ -255,7 +277,6 @@ fn act(pen: &mut Pen<'_, '_, '_>, plan: &Plan<'_>) {
             pen.write(",");
         }
     });
-    pen.at(&plan.range).write(",");
 }
 
 fn set_going(pen: &mut Pen<'_, '_, '_>, deed: &Deed<'_>, hook: Option<&String>, time_left: Option<String>) {
