@@ -1,6 +1,8 @@
 //! Finds the discs near a point. It is a tree of boxes, not a grid, because animals crowd together, and a
 //! crowd in one cell of a grid costs the square of its size.
 
+use std::sync::OnceLock;
+
 use crate::space::{Point, Space};
 
 const LEAF: usize = 8;
@@ -23,6 +25,8 @@ pub struct Index {
     space: Space,
     discs: Vec<Disc>,
     nodes: Vec<Bounds>,
+    /// The least number, and from that on each disc's nearest other.
+    neighbours: OnceLock<(u32, Vec<Option<Found>>)>,
 }
 
 /// A disc's distance from the point, which is 0 inside it, and its number.
@@ -32,7 +36,23 @@ impl Index {
     pub fn new(space: Space, mut discs: Vec<Disc>) -> Index {
         let mut nodes = vec![Bounds::default(); 2 * discs.len().div_ceil(LEAF).next_power_of_two()];
         divide(&mut nodes, 1, &mut discs);
-        Index { space, discs, nodes }
+        Index { space, discs, nodes, neighbours: OnceLock::new() }
+    }
+
+    /// The nearest other to a disc's centre. `None` if it is alone, or none of these. All are found at the first
+    /// call, in the tree's order: a search between two agents' steps would find the tree gone from the cache.
+    pub fn neighbour(&self, number: u32) -> Option<Found> {
+        let (least, neighbours) = self.neighbours.get_or_init(|| {
+            let numbers = || self.discs.iter().map(|disc| disc.number);
+            let least = numbers().min().unwrap_or(0);
+            let mut neighbours = vec![None; numbers().max().map_or(0, |most| (most - least) as usize + 1)];
+            for disc in &self.discs {
+                let nearest = self.nearest(disc.centre, f64::INFINITY, disc.number);
+                neighbours[(disc.number - least) as usize] = nearest;
+            }
+            (least, neighbours)
+        });
+        *neighbours.get(number.checked_sub(*least)? as usize)?
     }
 
     /// The nearest within `reach`, but for the one numbered `except`.
@@ -148,6 +168,13 @@ mod tests {
                 })
                 .collect();
             let index = Index::new(space, discs.clone());
+            for disc in discs.iter().step_by(7) {
+                assert_eq!(
+                    index.neighbour(disc.number),
+                    index.nearest(disc.centre, f64::INFINITY, disc.number)
+                );
+            }
+            assert_eq!(index.neighbour(case as u32), None);
             for reach in [0.0, 0.25, 1.0, f64::INFINITY] {
                 let from = point(&mut random);
                 let distance =

@@ -111,7 +111,14 @@ impl Eye {
             self.found.sort_unstable_by_key(|found| (found.0.to_bits(), found.1));
         }
         if self.found.is_empty() && radius < sight {
-            self.found.extend(index.nearest_that(at, sight, is_seen));
+            // With a radius, only the few that are alone in it get here.
+            let is_own_kind = std::ptr::eq(group, &world.groups[world.objects[number].kind]);
+            let is_asked_by_all = radius < 0.0 && (is_own_kind || group.kind == ANYONE);
+            self.found.extend(match is_asked_by_all.then(|| index.neighbour(number as u32)).flatten() {
+                Some(found) if found.0 > sight => None,
+                Some(found) if is_seen(found.1) => Some(found),
+                _ => index.nearest_that(at, sight, is_seen),
+            });
         }
         self.writer.count(self.found.len());
         for &(distance, other) in &self.found {
