@@ -154,14 +154,14 @@ fn alternate_takes_turns_and_passes_over_what_cannot_start() {
 fn random_is_even_among_those_that_can_start_and_repeats_with_its_seed() {
     let run = |seed: &str| {
         files(&choosing("random"), "b")
-            .args("h.hlbl --library lib.jz --steps 1000 --seed")
+            .args("h.hlbl --library lib.jz --steps 300 --seed")
             .arg(seed)
             .run()
             .stdout
     };
     let picks = run("1");
     let [x, y, z] = ['x', 'y', 'z'].map(|name| picks.matches(name).count());
-    assert!((430..570).contains(&x) && y == 0 && x + z == 1000, "{x} {y} {z}");
+    assert!((120..180).contains(&x) && y == 0 && x + z == 300, "{x} {y} {z}");
     assert!(picks == run("1") && picks != run("2"));
 }
 

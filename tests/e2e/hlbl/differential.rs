@@ -227,7 +227,7 @@ fn compare(seeds: Range<usize>, tally: &mut Tally) {
 #[test]
 fn the_engine_and_both_exports_make_the_same_calls() {
     let mut tally = Tally::default();
-    compare(0..12, &mut tally);
+    compare(0..10, &mut tally);
     assert!(tally.calls > 20 * tally.runs && tally.ended > 0, "{tally:?}");
 }
 

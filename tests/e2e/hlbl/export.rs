@@ -33,6 +33,7 @@ const MAINS: [(&str, &str); 2] = [
 ];
 
 #[test]
+#[ignore = "compiles four files: make test-all"]
 fn a_million_turns_of_a_cycle_of_followers_take_no_stack() {
     let hierarchy = "behavior Top endswhen is_done children Tick end
         behavior Tick endswhen is_odd action count following Tock end

@@ -113,7 +113,8 @@ impl<'f> Reader<'f> {
 
     /// As [`Reader::unexpected`], but where a line has ended too early, the error is there.
     fn missing(&self, wanted: &str) -> Box<Diagnostic> {
-        if !self.is_at_the_end() && !(self.starts_line() && self.keyword().is_some()) {
+        let has_ended = self.is_at_the_end() || self.starts_line() && self.keyword().is_some();
+        if !has_ended {
             return self.unexpected(wanted);
         }
         let Name { text, place } = self.token(self.next - 1);
