@@ -18,8 +18,8 @@ from measure import HERE, REPEATS, Timing, duration, kibibytes, run, seconds_so_
 from planning import planning, town
 from programs import programs
 from recording import recording
-from teams import teams
 from studio import studio
+from teams import teams
 from verifying import verifying
 from workloads import Jazzyk, churn, churn_clingo, reactive, reactive_clips
 

@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from measure import HERE, REPEATS, Command, duration, run, seconds_so_far
 from workloads import Jazzyk, churn, reactive
 
-SECONDS = 2.0
+SECONDS = 3.0
 SHOPPERS = 1000
 ENDLESS = 10**15
 
@@ -112,9 +112,13 @@ def responsiveness(command: Command) -> None:
                 text = read["text"].replace(" seconds", f".{turn} seconds" if turn == 0 else "1 seconds", 1)
                 timed(f"edit of {who}", "edit", file=file, revision=read["revision"], text=text)
         page.steps()
-    print(f"{SHOPPERS:,} shoppers at 30 ticks a second: {ticks / spent:.0f} ticks, {frames / spent:.0f} frames")
+    print(
+        f"{SHOPPERS:,} shoppers at 30 ticks a second: {ticks / spent:.0f} ticks, {frames / spent:.0f} frames"
+    )
     for what, times in waits.items():
-        print(f"{what}, to its frame: median {duration(statistics.median(times))}, longest {duration(max(times))}")
+        print(
+            f"{what}, to its frame: median {duration(statistics.median(times))}, longest {duration(max(times))}"
+        )
 
 
 def studio(jazzyk: Jazzyk) -> None:

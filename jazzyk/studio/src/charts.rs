@@ -38,8 +38,13 @@ pub fn chart(loaded: &Loaded, folder: &Folder) -> Option<Value> {
                 .map(shared)
         };
         let graph = hlbl::graph(&shared(file), include);
-        let nodes =
-            graph.nodes.iter().map(|it| node(&it.name, &it.place, it.action.iter().cloned().collect()));
+        let nodes = graph.nodes.iter().map(|it| {
+            node(
+                &it.name,
+                &it.place,
+                it.action.iter().filter(|action| **action != it.name).cloned().collect(),
+            )
+        });
         let edge = |it: &hlbl::GraphEdge| json!({ "from": it.from, "to": it.to, "isChild": it.is_child, "label": it.cond });
         ("hierarchy", nodes.collect(), graph.edges.iter().map(edge).collect())
     } else {

@@ -1,5 +1,6 @@
 //! Layers as the page's menus hold them, and its edits as changes of the text.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -29,6 +30,25 @@ fn read(text: &str, vocabulary: &Arc<Vocabulary>) -> Outcome<Document> {
     Document::read(PathBuf::new(), text.as_bytes(), Arc::clone(vocabulary)).map_err(|error| error.message)
 }
 
+/// For each name that has one, the article that a sentence puts before it.
+fn articles(vocabulary: &Vocabulary) -> BTreeMap<&str, &'static str> {
+    let mut articles = BTreeMap::new();
+    for blank in [Blank::Place, Blank::Thing] {
+        let Some(phrase) = vocabulary.phrases().iter().position(|it| it.blanks == [blank]) else { continue };
+        for name in vocabulary.names(blank).unwrap_or_default() {
+            let filling = Filling::Name(name.to_owned());
+            let saying = Saying { phrase, fillings: vec![filling.clone()], range: Range::default() };
+            let stages = vec![vec![Action { saying, limit: None }]];
+            let sentence =
+                Layer { trigger: None, is_once: false, stages, overrides: true }.sentence(vocabulary);
+            let article =
+                ["a", "an", "the"].into_iter().find(|it| sentence.contains(&format!(" {it} {filling}")));
+            articles.extend(article.map(|article| (name, article)));
+        }
+    }
+    articles
+}
+
 /// The menus, and each sentence of `text`.
 pub fn sheet(text: &str, vocabulary: &Arc<Vocabulary>) -> Outcome<Value> {
     let phrases =
@@ -45,6 +65,7 @@ pub fn sheet(text: &str, vocabulary: &Arc<Vocabulary>) -> Outcome<Value> {
         "phrases": phrases.collect::<Vec<_>>(),
         "places": vocabulary.names(Blank::Place),
         "things": vocabulary.names(Blank::Thing),
+        "articles": articles(vocabulary),
         "sentences": read(text, vocabulary)?.sentences().iter().map(sentence).collect::<Vec<_>>(),
     }))
 }

@@ -17,6 +17,7 @@ use crate::{Options, Outcome, catalogue, lock, text_of};
 /// Programs are walked and freed by recursion. Only what is used of it takes memory.
 const STACK_BYTES: usize = 256 << 20;
 const SHORTEST_REST: Duration = Duration::from_millis(20);
+const LONGEST_REST: Duration = Duration::from_secs(2);
 
 type Request = (Value, oneshot::Sender<Outcome<Value>>);
 
@@ -147,9 +148,9 @@ impl Workshop {
     fn frame(&mut self, request: &Value) -> Value {
         let began = Instant::now();
         let project = self.project.as_mut().map(|project| project.frame(request["edition"].as_u64()));
-        let thrift = if self.project.as_ref().is_some_and(Project::is_flat_out) { 25 } else { 3 };
+        let thrift = self.project.as_ref().map_or(0, Project::thrift);
         self.has_news = false;
-        let rest = (began.elapsed() * thrift).clamp(SHORTEST_REST, Duration::from_millis(400));
+        let rest = (began.elapsed() * thrift).clamp(SHORTEST_REST, LONGEST_REST);
         let mut frame = json!({ "version": *self.version.borrow(), "rest": rest.as_millis() as u64 });
         frame["project"] = project.into();
         frame

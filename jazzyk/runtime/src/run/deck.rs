@@ -34,7 +34,7 @@ pub(super) struct Deck {
     pub is_rolling: bool,
     /// A query of this scene was not in the recording.
     pub has_missed: bool,
-    /// It is only ever replayed by the program that made it, so self-contained modules need no checking.
+    /// It is only ever replayed by the program that made it, so it passes over the calls that a replay makes again.
     pub is_light: bool,
 }
 

@@ -34,7 +34,7 @@ impl Calls<'_> {
         call: TappedCall<'_>,
     ) -> Result<(), Fault> {
         let (module, ..) = subject.place(self.program);
-        if self.kept.is_self_contained[module] && self.deck().is_some_and(|deck| deck.is_light) {
+        if self.deck().is_some_and(|deck| deck.is_light && !deck.stands_in(subject, module)) {
             return self.make_untapped(subject, |instance, services| {
                 call(Some(instance), services, sink.as_deref_mut())
             });

@@ -77,7 +77,8 @@ function arrange({ kind, nodes, edges }: Chart) {
     if (above !== undefined && !parents.has(to)) parents.set(to, above);
     return shape;
   });
-  layout(graph);
+  // Children keep their written order.
+  layout(graph, { disableOptimalOrderHeuristic: isTree });
   const routes = edges.map(({ from, to, isChild }, index): Route => {
     const [one, other, { points = [], x = 0, y = 0 } = {}] = [boxes[from], boxes[to], labels[index]];
     if (!isTree || !one || !other) return { path: smooth(points), label: { x, y } };

@@ -76,37 +76,50 @@ export function Home() {
     return () => removeEventListener("focus", load);
   }, []);
   if (!catalogue) return <main class="home" />;
+  const build = (
+    <section>
+      {" "}
+      <h2>Build an agent from sentences</h2>
+      <p class="lead">
+        Choose a scenario and a role. The world runs while you write, and you see each layer take charge.
+      </p>
+      <div class="scenarios">
+        {catalogue.scenarios.map((scenario) => (
+          <ScenarioCard key={scenario.file} scenario={scenario} />
+        ))}
+      </div>
+    </section>
+  );
+  const watch = (
+    <section>
+      {" "}
+      <h2>Watch an agent, a team or a recording</h2>
+      <p class="lead">
+        {catalogue.files.length ? "In " : "There are none yet in "}
+        <code>{catalogue.folder}</code>
+      </p>
+      <div class="files">
+        {catalogue.files.map(({ file, kind, hasDraft }) => (
+          <button aria-label={file} title={file} onClick={() => void order("open", { file })}>
+            <Icon of={ICONS[kind] ?? FileCode} />
+            <span>
+              {shortName(file)}
+              <small>
+                {file.includes("/") ? `${kind} in ${file.slice(0, file.lastIndexOf("/"))}` : kind}
+              </small>
+            </span>
+            {hasDraft && <span class="pill warm">Unsaved</span>}
+          </button>
+        ))}
+      </div>
+    </section>
+  );
+  // Whoever has agents here, and no scenario, has come to watch them.
+  const isWatcher = catalogue.files.length > 0 && catalogue.scenarios.every((scenario) => scenario.example);
   return (
     <main class="home">
       <div>
-        <h1>Build an agent from sentences</h1>
-        <p class="lead">
-          Choose a scenario and a role. The world runs while you write, and you see each layer take charge.
-        </p>
-        <div class="scenarios">
-          {catalogue.scenarios.map((scenario) => (
-            <ScenarioCard key={scenario.file} scenario={scenario} />
-          ))}
-        </div>
-        <h2>Watch an agent, a team or a recording</h2>
-        <p class="lead">
-          {catalogue.files.length ? "In " : "There are none yet in "}
-          <code>{catalogue.folder}</code>
-        </p>
-        <div class="files">
-          {catalogue.files.map(({ file, kind, hasDraft }) => (
-            <button aria-label={file} title={file} onClick={() => void order("open", { file })}>
-              <Icon of={ICONS[kind] ?? FileCode} />
-              <span>
-                {shortName(file)}
-                <small>
-                  {file.includes("/") ? `${kind} in ${file.slice(0, file.lastIndexOf("/"))}` : kind}
-                </small>
-              </span>
-              {hasDraft && <span class="pill warm">Unsaved</span>}
-            </button>
-          ))}
-        </div>
+        {isWatcher ? [watch, build] : [build, watch]}
         <footer>
           <a href="licences.txt">Licences of the page's libraries</a>
         </footer>

@@ -130,6 +130,7 @@ export interface Sheet {
   phrases: { wording: string; isAction: boolean }[];
   places: string[] | null;
   things: string[] | null;
+  articles: Record<string, string | undefined>;
   sentences: Sentence[];
 }
 

@@ -16,6 +16,7 @@ export const panel = signal<"Why" | "State" | "Ask" | "Output" | "Breakpoints">(
 export const beacon = signal<Spot | null>(null);
 
 let toastTimer = 0;
+let endRest = (): void => undefined;
 
 export function tell(text: string, isError = true): void {
   toast.value = { text, isError };
@@ -40,6 +41,8 @@ export async function ask<T>(verb: string, details: object = {}): Promise<T> {
     if (verb === "frame") link.value = response?.status === 403 ? "expired" : "down";
     throw new Error(response?.status === 413 ? "that is too large" : "the studio does not answer");
   }
+  // What the user has asked for is shown at once.
+  if (verb !== "frame") endRest();
   const answer = (await response.json()) as { refused?: string } | null;
   if (answer?.refused !== undefined) throw new Error(answer.refused);
   return answer as T;
@@ -97,7 +100,7 @@ function take(next: Project | null): void {
 }
 
 function sleep(milliseconds: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+  return new Promise((resolve) => setTimeout((endRest = resolve), milliseconds));
 }
 
 /** The server answers each request once it has news. */

@@ -62,7 +62,7 @@ story("the organism is built with the mouse, behaves, and runs on the command li
   await rig.button("Start again").click();
   await runFor(rig, 1500);
   for (const number of [3, 2, 1]) await seeInCharge(rig, number);
-  await rig.sees("I see predator is true");
+  await rig.sees("I see a predator is true");
   await rig.picture("organism");
 
   await save(rig);
@@ -170,4 +170,42 @@ story("no edit is lost to a reload, a restart or a change on disk", async (rig, 
   rig.write("organism.layers", "Always stand still.\n");
   await rig.sees("stand still", layer(page, 1));
   await rig.sees("In charge", layer(page, 1));
+});
+
+story("each part of a sentence has its menu, which the keyboard works too", async (rig, page) => {
+  rig.copyExample("market");
+  rig.write("guard.layers", "If I am hurt, then wander.\nAlways stand still.\n");
+  await rig.start("guard.layers");
+  const card = layer(page, 1);
+  const change = async (word: string, outcome: string, ...choices: string[]) => {
+    await rig.button(word, card).click();
+    await rig.choose(...choices);
+    await rig.button(outcome, card).waitFor();
+  };
+  await change("I am hurt", "not", "Make it “not”");
+  await change("If", "As soon as", "As soon as");
+  await change("wander", "until", "Only until", "I am at place", "well");
+  await change("Add an action", "guard", "then", "guard place", "alley");
+  await change("guard", "for", "Only for a time", "5 seconds");
+
+  await rig.button("5 seconds", card).press("Enter");
+  await page.getByPlaceholder("Type seconds").fill("7.5");
+  await rig.picture("blank-menu");
+  await page.getByRole("menuitem", { name: "7.5 seconds" }).waitFor();
+  await page.keyboard.press("Enter");
+  await rig.button("7.5 seconds", card).waitFor();
+  await rig.button("the alley", card).click();
+  await rig.choose("Pick on the map");
+  await page.getByRole("img", { name: "Map" }).click({ position: { x: 460, y: 140 } });
+  await card.getByRole("button", { name: /^\(\d/ }).waitFor();
+  await card.getByRole("switch").click();
+  await card.getByRole("switch", { checked: false }).waitFor();
+  await rig.picture("sentence");
+
+  await rig.tab("guard.layers");
+  await rig.sees(
+    /until I am at the well, then guard \([\d., ]+\) for 7\.5 seconds, without overriding\./,
+    page.locator(".cm-line"),
+  );
+  await rig.picture("layers-text");
 });

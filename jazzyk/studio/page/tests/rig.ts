@@ -59,7 +59,10 @@ export class Rig {
   async start(...words: string[]): Promise<void> {
     const server = spawn(JAZZYK, ["studio", "--seed=1", ...words], { cwd: this.folder, stdio: "pipe" });
     this.server = server;
-    for await (const url of createInterface(server.stdout)) return void (await this.page.goto(url));
+    for await (const url of createInterface(server.stdout)) {
+      await this.page.goto(url);
+      return;
+    }
     assert.fail(`the studio did not start: ${String(server.stderr.read())}`);
   }
 

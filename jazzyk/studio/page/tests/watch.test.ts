@@ -13,6 +13,8 @@ story("a recording shows why the courier fled", async (rig, page) => {
   rig.copyExample("courier");
   rig.run("courier.jz", "--seed=1", "--record=run.jzr");
   await rig.start();
+  await rig.button("run.jzr").waitFor();
+  await rig.picture("home-with-files");
   await rig.button("run.jzr").click();
   await rig.sees(/Step 0 of \d/);
   const [reasons, rule] = [page.getByRole("region", { name: "Reasons" }), rig.line("then RUN_AWAY")];

@@ -153,8 +153,13 @@ impl Project {
         self.run.as_mut().is_some_and(|(run, _)| self.transport.work(run))
     }
 
-    pub fn is_flat_out(&self) -> bool {
-        self.transport.is_running && self.transport.speed.is_none()
+    /// How many times as long as a frame took the run should have to itself.
+    pub fn thrift(&self) -> u32 {
+        match (self.transport.is_running, self.transport.speed) {
+            (false, _) => 0,
+            (true, Some(_)) => 3,
+            (true, None) => 25,
+        }
     }
 
     /// Takes up what has changed on disk, and what has been typed. Returns whether there was anything.

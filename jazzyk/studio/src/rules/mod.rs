@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jazzyk_debug::Line;
-use jazzyk_engine::Deed;
+use jazzyk_engine::{Call, Condition, Deed};
 use jazzyk_runtime::{Heard, Loaded};
 use jazzyk_syntax::{Position, Span};
 use serde_json::{Value, json};
@@ -81,10 +81,21 @@ impl Rules {
         self.loaded.source.positions(span).into_iter().map(|position| self.spot(position)).collect()
     }
 
+    fn keeps_books(&self, call: &Call) -> bool {
+        let Loaded { program, source, .. } = &*self.loaded;
+        BOOKKEEPERS.contains(&program.modules[call.module].name.as_str())
+            && source.position_in_notation(call.span).is_some()
+    }
+
     fn is_bookkeeping(&self, deed: &Deed<'_, '_>) -> bool {
-        let module = deed.call.map(|call| self.loaded.program.modules[call.module].name.as_str());
-        module.is_some_and(|name| BOOKKEEPERS.contains(&name))
-            && self.loaded.source.position_in_notation(deed.span).is_some()
+        deed.call.is_some_and(|call| self.keeps_books(call))
+    }
+
+    /// A notation's own guard that is a loop, or one of the many that did not apply.
+    fn is_machinery(&self, rule: &Condition<'_>) -> bool {
+        let calls = rule.calls();
+        let is_own = !calls.is_empty() && calls.iter().all(|call| self.keeps_books(call));
+        is_own && !(rule.holds && rule.variables().is_empty())
     }
 
     /// The deeds that a line stands for, in the order of the text. There may be none.
@@ -109,7 +120,10 @@ impl Rules {
             if wanted.contains(&deed.span) && !self.is_bookkeeping(deed) {
                 let holding = deed.conditions().filter(|rule| rule.holds);
                 let guards = holding.map(|rule| {
-                    (self.spots(rule.span()), rule.variables().into_iter().map(Into::into).collect())
+                    (
+                        if self.is_machinery(&rule) { Vec::new() } else { self.spots(rule.span()) },
+                        rule.variables().into_iter().map(Into::into).collect(),
+                    )
                 });
                 found.push((deed.span, Site { lines: self.spots(deed.span), guards: guards.collect() }));
             }

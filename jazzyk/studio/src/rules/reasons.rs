@@ -83,6 +83,7 @@ impl Rules {
         for (index, rule) in rules.iter().enumerate() {
             let bound = assignments(rule.variables().into_iter().zip(&mut values));
             let note = match rule.holds {
+                _ if self.is_machinery(rule) => continue,
                 true if bound.is_empty() => "held".to_owned(),
                 true => format!("held, with {bound}"),
                 // A long chain of `else when` would bury the guard that held.

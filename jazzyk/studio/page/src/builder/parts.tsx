@@ -11,7 +11,7 @@ import { askFilling, askSaying } from "./asking";
 import { fillingWords, piecesOf, placesIn, sayingWords } from "./words";
 
 export const Context = createContext<{ sheet: Sheet; truths: Moment["truths"] }>({
-  sheet: { phrases: [], places: null, things: null, sentences: [] },
+  sheet: { phrases: [], places: null, things: null, articles: {}, sentences: [] },
   truths: {},
 });
 
@@ -81,8 +81,8 @@ function Chip({
         onPointerEnter={() => (preview.value = placesIn(filling, piece))}
         onPointerLeave={() => (preview.value = [])}
       >
-        <Word class="blank" act={refill}>
-          {fillingWords(filling, piece)}
+        <Word class={piece === "places" ? "blank route" : "blank"} act={refill}>
+          {fillingWords(filling, piece, sheet)}
         </Word>
       </span>
     );
@@ -275,7 +275,7 @@ export function Actions({
           set(staged(!next && isNext && heir ? rest.with(index, [heir[0], true]) : rest));
         };
         return (
-          <>
+          <span class="together">
             {index > 0 && (
               <Word class="joint" act={rejoin}>
                 {isNext ? "then" : "and"}
@@ -287,10 +287,10 @@ export function Actions({
               isAlone={entries.length === 1}
               isRunning={isRunning(index)}
             />
-          </>
+            {index + 1 === entries.length && <Add label="Add an action" act={add} />}
+          </span>
         );
       })}
-      <Add label="Add an action" act={add} />
     </>
   );
 }

@@ -13,18 +13,21 @@ export function blanksOf(sheet: Sheet, phrase: number): string[] {
   return piecesOf(sheet, phrase).filter((_, index) => index % 2);
 }
 
-export function fillingWords(filling: Filling | undefined, blank: string): string {
+/** With `sheet`, a name gets its article. */
+export function fillingWords(filling: Filling | undefined, blank: string, sheet?: Sheet): string {
   if (Array.isArray(filling)) return filling.map((stop) => fillingWords(stop, "place")).join(" → ");
   if (typeof filling === "object") return `(${filling.x}, ${filling.y})`;
   if (typeof filling === "number")
     return blank === "time" ? `${filling} second${filling === 1 ? "" : "s"}` : String(filling);
   if (filling === undefined) return "…";
-  return blank === "text" ? `“${filling}”` : filling.replaceAll("_", " ");
+  if (blank === "text") return `“${filling}”`;
+  const article = sheet && Object.hasOwn(sheet.articles, filling) ? sheet.articles[filling] : "";
+  return `${article ?? ""} ${filling.replaceAll("_", " ")}`.trim();
 }
 
 export function sayingWords(sheet: Sheet, { phrase, fillings }: Saying): string {
   const words = piecesOf(sheet, phrase).map((piece, index) =>
-    index % 2 ? fillingWords(fillings[index >> 1], piece) : piece,
+    index % 2 ? fillingWords(fillings[index >> 1], piece, sheet) : piece,
   );
   return words.filter(Boolean).join(" ");
 }

@@ -41,11 +41,11 @@ function decorate({ doc }: EditorState, { marks, selected, breakpoints }: Overla
     ]);
   if (selected !== null && isThere(selected)) lines.push(tint(selected, "is-selected"));
   const stops = breakpoints.filter(isThere).map((line) => BREAKPOINT.range(doc.line(line).from));
-  return { lines: Decoration.set(lines, true), stops: RangeSet.of(stops, true) };
+  return { lines: Decoration.set(lines, true), stops: RangeSet.of<GutterMarker>(stops, true) };
 }
 
 export const overlay = StateField.define<ReturnType<typeof decorate>>({
-  create: () => ({ lines: Decoration.none, stops: RangeSet.empty }),
+  create: () => ({ lines: Decoration.none, stops: RangeSet.of<GutterMarker>([]) }),
   update({ lines, stops }, { effects, changes, state }) {
     const given = effects.find((effect): effect is StateEffect<Overlay> => effect.is(setOverlay));
     return given ? decorate(state, given.value) : { lines: lines.map(changes), stops: stops.map(changes) };

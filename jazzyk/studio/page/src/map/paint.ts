@@ -237,8 +237,13 @@ export function paint(
     painter.shape(shape, colourOf(shape), least);
     if (shape.name) painter.label(above(shape, -reach(shape) - 21), shape.name, theme.ground, theme.accent);
   }
-  for (const shape of new Set([...own, ...scene.shapes].filter((it) => it.says).slice(0, MOST_BUBBLES))) {
-    painter.label(above(shape, reach(shape) + 18), `“${shape.says}”`, theme.ink, theme.bubble);
+  const bubbles: Point[] = [];
+  for (const shape of [...own, ...scene.shapes].filter((it) => it.says)) {
+    const [x, y] = above(shape, reach(shape) + 18);
+    const isCrowded = bubbles.some((other) => Math.abs(other[0] - x) < 64 && Math.abs(other[1] - y) < 20);
+    if (isCrowded || bubbles.length === MOST_BUBBLES) continue;
+    bubbles.push([x, y]);
+    painter.label([x, y], `“${shape.says}”`, theme.ink, theme.bubble);
   }
   painter.trace(extras.route ?? []);
   painter.stroke(theme.accent, 2, [2, 6]);
