@@ -1,6 +1,7 @@
 //! A controller as XML.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
@@ -30,8 +31,8 @@ impl<'a> Section<'a> {
     fn of(parts: impl Iterator<Item = &'a Arc<Part>>) -> Section<'a> {
         let (mut section, mut names) = (Section::default(), UniqueNames::default());
         for part in parts {
-            if !section.names.contains_key(&Arc::as_ptr(part)) {
-                section.names.insert(Arc::as_ptr(part), escaped(&names.give(&part.name)));
+            if let Entry::Vacant(entry) = section.names.entry(Arc::as_ptr(part)) {
+                entry.insert(escaped(&names.give(&part.name)));
                 section.parts.push(part);
             }
         }
