@@ -28,7 +28,10 @@ pub async fn run(office: &Office, link: &Link, ledger: &mut Ledger) -> Result<()
         .ping_interval(HEARTBEAT)
         // The broker's flow control bounds it; a full subscription would drop letters.
         .subscription_capacity(usize::MAX >> 8)
-        .event_callback(move |event| std::future::ready(drop(sender.send(event))));
+        .event_callback(move |event| {
+            let _ = sender.send(event);
+            std::future::ready(())
+        });
     let client = options.connect(link.access.servers()).await.map_err(|why| link.access.explain(&why))?;
     let mishap = async {
         loop {
