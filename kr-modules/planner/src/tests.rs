@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jazzyk_sdk::Random;
 
-use crate::model::Formula;
+use crate::model::{Atom, Formula, Term};
 use crate::{
     Ban, Change, Files, Job, Options, Outcome, Reader, Request, Search, Step, View, World, read_plan,
 };
@@ -69,7 +69,7 @@ impl Author {
     }
 
     fn texts(&mut self) -> Files {
-        let actions = String::from_iter((0..5).map(|number| {
+        let actions = String::from_iter((0..8).map(|number| {
             let count = self.below(3);
             let parameters = Vec::from_iter((0..count).map(|it| self.variable(it))).join(" ");
             let effects = Vec::from_iter((0..=self.below(3)).map(|_| self.effect(count))).join(" ");
@@ -140,14 +140,32 @@ fn reachable(request: &Request) -> Vec<(World, f64)> {
     found.into_values().collect()
 }
 
+/// A literal for each atom that actions can change.
+fn description(world: &World) -> Vec<Formula> {
+    let atoms = (0..4).flat_map(|predicate| match PREDICATES[predicate as usize].1 {
+        0 => vec![(predicate, Vec::new())],
+        _ => (0..3).map(|object| (predicate, vec![object])).collect(),
+    });
+    let literal = |(predicate, objects): (u32, Vec<u32>)| {
+        let terms = objects.iter().copied().map(Term::Object).collect();
+        Formula::Literal(world.holds(predicate, &objects), Atom { predicate, terms })
+    };
+    atoms.map(literal).collect()
+}
+
 #[test]
 fn a_plan_is_found_just_where_one_exists_and_in_a_small_task_it_is_the_cheapest() {
-    let cases = std::env::var("JAZZYK_CASES").map_or(300, |cases| cases.parse().unwrap());
+    let cases = std::env::var("JAZZYK_CASES").map_or(150, |cases| cases.parse().unwrap());
     let (mut long_plans, mut proofs) = (0, 0);
     for seed in 0..cases {
         let files = Author(Random::new(seed)).texts();
         let (mut request, case) =
             (request(&files), format!("seed {seed}\n{}\n{}", files.domain, files.problem));
+        // Random goals are mostly near or impossible, so most cases aim at the dearest world there is.
+        if seed % 3 > 0 {
+            let (world, _) = reachable(&request).into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+            request.goals = description(&world);
+        }
         if seed % 2 == 1
             && let Outcome::Plan(steps) = solve(&request, Search::Greedy, u64::MAX)
         {

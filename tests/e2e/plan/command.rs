@@ -66,6 +66,17 @@ fn no_plan_and_giving_up_are_different_answers() {
 }
 
 #[test]
+fn a_goal_that_contradicts_itself_needs_no_search_of_all_states() {
+    let domain = SWITCHES.replace("(even) (odd))\n", "(even) (odd) (at ?s))\n").replace(
+        "(:action flip",
+        "(:action walk :parameters (?a ?b) :precondition (at ?a) :effect (and (at ?b) (not (at ?a)))) (:action flip",
+    );
+    let problem =
+        all_on(40, "even").replace("(:init", "(:init (at s0)").replace("(and", "(and (at s1) (at s2)");
+    plan(domain, problem, "--max-memory 20").has_status(1);
+}
+
+#[test]
 fn a_grounding_that_cannot_fit_is_refused_before_it_is_made() {
     let objects = String::from_iter((0..200).map(|number| format!(" o{number}")));
     let facts = String::from_iter((0..200).map(|number| format!(" (thing o{number})")));

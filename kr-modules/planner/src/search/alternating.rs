@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::estimate::Estimator;
+use super::exclusions::Exclusions;
 use super::landmarks::Landmarks;
 use super::novelty::Novelty;
 use super::space::Space;
@@ -12,8 +13,9 @@ use super::{Plan, Problem};
 use crate::Excess;
 use crate::lists::{Lists, no_bits};
 
-/// The extra turns that the queues of preferred operators get whenever an estimate falls to a new low.
-const BOOST: i64 = 1000;
+/// The lead in turns that the queues of preferred operators get whenever an estimate falls to a new low. Leads
+/// do not add up, or an easy start would keep the other queues out of the hard part.
+const BOOST: i64 = 100;
 
 #[derive(Default)]
 struct Queue {
@@ -25,8 +27,8 @@ struct Queue {
 
 /// The successors that have not been tried.
 struct Frontier {
-    /// By FF, by landmarks and by novelty; then the first two for preferred operators alone.
-    queues: [Queue; 5],
+    /// By FF, by landmarks and by novelty; then the same for preferred operators alone.
+    queues: [Queue; 6],
     /// By state: its operators, the preferred ones first.
     operators: Lists,
     preferred: Vec<u32>,
@@ -58,7 +60,8 @@ impl Frontier {
     }
 
     fn boost(&mut self) {
-        self.queues.iter_mut().filter(|queue| queue.is_for_preferred).for_each(|queue| queue.turns -= BOOST);
+        let turns = self.queues[0].turns - BOOST;
+        self.queues.iter_mut().filter(|queue| queue.is_for_preferred).for_each(|queue| queue.turns = turns);
     }
 
     /// A state, and an operator to try in it.
@@ -80,15 +83,48 @@ impl Frontier {
     }
 }
 
-/// The estimator has just found a relaxed plan for the first state.
+enum End {
+    Plan(Plan),
+    Exhausted,
+    OutOfWork,
+}
+
+/// The estimator has just found a relaxed plan for the first state. Most tasks are solved in less time than it
+/// takes to find the exclusions, so only a search that has taken that long starts again with them.
 pub async fn search(problem: &Problem<'_>, mut estimator: Estimator<'_>) -> Result<Option<Plan>, Excess> {
-    let Problem { task, moves, meter, .. } = problem;
+    let Problem { task, goal, meter, .. } = problem;
     let mut landmarks = Landmarks::find(problem, estimator.needed_facts()).await?;
+    let (bytes_before, mut until) = (meter.bytes.get(), meter.work.get() * 4 + Exclusions::work(task));
+    loop {
+        match attempt(problem, &mut estimator, &mut landmarks, until).await? {
+            End::Plan(plan) => return Ok(Some(plan)),
+            End::Exhausted => return Ok(None),
+            End::OutOfWork => until = u64::MAX,
+        }
+        meter.bytes.set(bytes_before);
+        match Exclusions::find(problem).await {
+            Some(exclusions) if exclusions.rule_out(goal) => return Ok(None),
+            Some(exclusions) => landmarks.order(&exclusions.goal_orders(problem).await),
+            None => {}
+        }
+    }
+}
+
+async fn attempt(
+    problem: &Problem<'_>,
+    estimator: &mut Estimator<'_>,
+    landmarks: &mut Landmarks,
+    until: u64,
+) -> Result<End, Excess> {
+    let Problem { task, moves, meter, .. } = problem;
     let (mut space, mut frontier, mut novelty) = (Space::new(task), Frontier::new(), Novelty::default());
     let (mut passed_by_state, mut passed) = (Lists::default(), no_bits(landmarks.count()));
     let (mut number, mut state, mut operators) = (0, task.initial.clone(), Vec::new());
     let mut lowest = [usize::MAX; 2];
     while !problem.is_goal(&state) {
+        if meter.work.get() > until {
+            return Ok(End::OutOfWork);
+        }
         let mut keys = [0; 3];
         operators.clear();
         if let Some(relaxed_plan) = estimator.relaxed_plan(&state).await {
@@ -109,7 +145,7 @@ pub async fn search(problem: &Problem<'_>, mut estimator: Estimator<'_>) -> Resu
         meter.reserve(24 + 4 * (operators.len() + passed.len()))?;
 
         number = loop {
-            let Some((before, operator)) = frontier.take() else { return Ok(None) };
+            let Some((before, operator)) = frontier.take() else { return Ok(End::Exhausted) };
             meter.spend(10 + task.apply(operator, space.state(before), &mut state)).await;
             if let (number, true) = space.meet(&state, (before, operator), meter)? {
                 passed.copy_from_slice(&passed_by_state[before]);
@@ -117,5 +153,5 @@ pub async fn search(problem: &Problem<'_>, mut estimator: Estimator<'_>) -> Resu
             }
         };
     }
-    Ok(Some(space.plan_to(number)))
+    Ok(End::Plan(space.plan_to(number)))
 }

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use foldhash::HashMap;
+
 use super::Problem;
 use crate::Excess;
 use crate::lists::{Lists, has, no_bits, ones, set};
@@ -10,9 +12,12 @@ pub struct Landmarks {
     facts: Vec<u32>,
     /// By landmark: those that must hold just before it first does.
     just_before: Lists,
+    /// By landmark: the goals that reaching it undoes.
+    undoes: Vec<Vec<u32>>,
     /// Bits by landmark.
     goals: Vec<u32>,
     wanted: Vec<u32>,
+    to_come: Vec<u32>,
 }
 
 /// For each fact, the candidates that every relaxed way to it passes through.
@@ -108,7 +113,22 @@ impl Landmarks {
         }
         let mut goals = no_bits(facts.len());
         goal.iter().filter_map(|&fact| landmark[fact as usize]).for_each(|it| set(&mut goals, it, true));
-        Ok(Landmarks { facts, just_before, wanted: goals.clone(), goals })
+        Ok(Landmarks {
+            undoes: vec![Vec::new(); facts.len()],
+            facts,
+            just_before,
+            wanted: goals.clone(),
+            goals,
+            to_come: Vec::new(),
+        })
+    }
+
+    /// Each pair is two facts of the goal, where reaching the first undoes the second.
+    pub fn order(&mut self, orders: &[(u32, u32)]) {
+        let landmarks: HashMap<_, _> = self.facts.iter().zip(0..).collect();
+        for (first, second) in orders {
+            self.undoes[landmarks[first] as usize].push(landmarks[second]);
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -127,6 +147,20 @@ impl Landmarks {
                 self.just_before[landmark].iter().for_each(|&before| set(&mut self.wanted, before, true));
             }
         }
-        ones(&self.wanted).filter(|&landmark| !has(state, self.facts[landmark as usize])).count()
+        self.to_come.clear();
+        self.to_come.extend(ones(&self.wanted).filter(|&it| !has(state, self.facts[it as usize])));
+        // A goal that holds too early is to come again. From here on `wanted` marks those that are counted.
+        self.wanted.fill(0);
+        let mut next = 0;
+        while let Some(&landmark) = self.to_come.get(next) {
+            next += 1;
+            for &goal in &self.undoes[landmark as usize] {
+                if has(state, self.facts[goal as usize]) && !has(&self.wanted, goal) {
+                    set(&mut self.wanted, goal, true);
+                    self.to_come.push(goal);
+                }
+            }
+        }
+        self.to_come.len()
     }
 }

@@ -2,6 +2,7 @@
 
 mod alternating;
 mod estimate;
+mod exclusions;
 mod greedy;
 mod improve;
 mod landmarks;
