@@ -209,9 +209,11 @@ impl Agenda {
         Ok(if last.layer == 0 { Move::Act } else { Move::Expand })
     }
 
+    /// In the words of its layer, as its search has it.
     fn is_achieved(&self, frame: &Frame) -> Result<bool> {
-        let view = self.knowledge.view();
-        frame.goals.iter().try_fold(true, |so_far, goal| Ok(so_far && view.holds(goal, &[])?))
+        let (view, model) = (self.knowledge.view(), &self.knowledge.model);
+        let holds = |goal| view.holds(&model.lowered(goal, &[], frame.layer), &[]);
+        frame.goals.iter().try_fold(true, |so_far, goal| Ok(so_far && holds(goal)?))
     }
 
     /// While a step is under way below, the facts are between those that its layer knows. But what no

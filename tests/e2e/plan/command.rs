@@ -31,7 +31,8 @@ fn it_prints_the_competitions_format_from_files_as_people_save_them() {
 fn it_reads_the_older_syntax() {
     let domain = include_str!("../../../agents/avatar/situated.pddl");
     let problem = "(define (problem p) (:domain situated)
-      (:init (PL a) (PL b) (file f) (next-to a) (street a b) (closed b) (located f b))
+      (:objects (PL a b))
+      (:init (file f) (next-to a) (street a b) (closed b) (located f b))
       (:goal (:and (own f) (:or (next-to a) (next-to b)))))";
     plan(domain, problem, "")
         .prints("(move a b)\n(open-door b)\n(go-inside b)\n(take-file f b)\n(go-outside b)\n");

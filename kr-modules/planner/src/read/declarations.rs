@@ -135,9 +135,18 @@ impl Reader {
 
     pub(super) fn objects(&mut self, section: &Node) -> Result<()> {
         for (name, kind) in typed(section.rest())? {
-            name.name("the name of an object")?;
+            // The older syntax writes `(TYPE object …)`, as it does for variables.
+            let (names, kind) = match &name.items[..] {
+                [node, names @ ..] if self.is_informal && !names.is_empty() => {
+                    (names, Some(TypeName { node, word: &node.word, is_informal: true }))
+                }
+                _ => (std::slice::from_ref(name), kind),
+            };
             let kinds = kind.map_or(Ok(vec![OBJECT]), |kind| self.alternatives(kind))?;
-            self.new_object(name, &kinds)?;
+            for name in names {
+                name.name("the name of an object")?;
+                self.new_object(name, &kinds)?;
+            }
         }
         Ok(())
     }
