@@ -15,7 +15,9 @@ SHARE_TO_SOLVE = 0.95
 
 def is_valid(problem: Path, plan: str) -> bool:
     # The validator refuses a predicate whose parameters have one name, as in logistics.
-    domain = re.sub(r"\((\S+) (\?\S+) \2\)", r"(\1 \2 \2-other)", problem.with_name("domain.pddl").read_text())
+    domain = re.sub(
+        r"\((\S+) (\?\S+) \2\)", r"(\1 \2 \2-other)", problem.with_name("domain.pddl").read_text()
+    )
     reader = PDDLReader()
     task = reader.parse_problem_string(domain, problem.read_text())
     # It also wants a value for each cost, which elevators gives only for the rides that can be taken.
@@ -37,7 +39,9 @@ def main(binary: Path) -> None:
         else:
             wrong, verdict = wrong + 1, "INVALID"
         print(f"{problem.parent.name}/{problem.name}: {verdict}, {duration(result.seconds)}", flush=True)
-    print(f"{solved} of {len(problems())} solved and valid, the slowest in {duration(slowest)}; {wrong} invalid")
+    print(
+        f"{solved} of {len(problems())} solved and valid, the slowest in {duration(slowest)}; {wrong} invalid"
+    )
     # A validator that accepts anything would prove nothing.
     if is_valid(problems()[0], ""):
         raise SystemExit("the validator accepts an empty plan")

@@ -62,4 +62,9 @@ def ours(binary: Path, *flags: str) -> Command:
 
 
 PYPERPLAN: Command = [sys.executable, "-m", "pyperplan", "--search", "gbf", "--heuristic", "hff"]
-LAMA: Command = [sys.executable, TOOLS / "up_fast_downward/downward/fast-downward.py", "--alias", "lama-first"]
+LAMA: Command = [
+    sys.executable,
+    TOOLS / "up_fast_downward/downward/fast-downward.py",
+    "--alias",
+    "lama-first",
+]

@@ -48,18 +48,24 @@ def planning(jazzyk: Jazzyk) -> None:
     race("`lama-first`", ours(jazzyk.binary, "--statistics"), LAMA, r"Plan length: (\d+)", 10)
 
 
+def effort(output: str) -> list[int]:
+    """The searches, ground actions and states of all the avatar's layers."""
+    layers = re.findall(r"(\d+) searches, (\d+) ground actions, (\d+) states", output)
+    return [sum(map(int, column)) for column in zip(*layers, strict=True)]
+
+
 def town(jazzyk: Jazzyk) -> None:
-    print("| errands | planning | to the first action | searches | ground actions | states | whole run | actions |")
-    print("|---|---|---|---|---|---|---|---|")
-    for files in (1, 10, 40):
+    print("| errands | planning | first action: time, states | whole run: time, searches, states | actions |")
+    print("|---|---|---|---|---|")
+    for files in (1, 10, 30):
+        command = jazzyk.command(ROOT / "agents/avatar/avatar.jz", BUILDINGS=200, FILES=files, CALM=1)
         for name, flags in (("three layers", []), ("flat", ["-DFLAT"])):
-            command = [*jazzyk.command(ROOT / "agents/avatar/avatar.jz", BUILDINGS=200, FILES=files, CALM=1), *flags]
-            briefed, acting, whole = (
-                min(run([*command, *more]) for _ in range(REPEATS)) for more in (["--steps=1"], ["-DONE_ACTION"], [])
+            (early, start), (late, whole) = (
+                min(run([*command, *flags, *more]) for _ in range(REPEATS)) for more in (["-DONE_ACTION"], [])
             )
-            efforts = re.findall(r"(\d+) searches, (\d+) ground actions, (\d+) states", whole[1])
-            totals = " | ".join(f"{sum(map(int, column)):,}" for column in zip(*efforts, strict=True))
+            searches, _, states = effort(whole)
             print(
-                f"| {files} | {name} | {duration(max(acting[0] - briefed[0], 0))} | {totals}"
-                f" | {duration(whole[0] - briefed[0])} | {whole[1].count('person does'):,} |"
+                f"| {files} | {name} | {duration(early)}, {effort(start)[2]:,}"
+                f" | {duration(late)}, {searches:,}, {states:,} | {whole.count('person does'):,} |",
+                flush=True,
             )
