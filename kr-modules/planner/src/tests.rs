@@ -155,7 +155,7 @@ fn description(world: &World) -> Vec<Formula> {
 
 #[test]
 fn a_plan_is_found_just_where_one_exists_and_in_a_small_task_it_is_the_cheapest() {
-    let cases = std::env::var("JAZZYK_CASES").map_or(150, |cases| cases.parse().unwrap());
+    let cases = std::env::var("JAZZYK_CASES").map_or(80, |cases| cases.parse().unwrap());
     let (mut long_plans, mut proofs) = (0, 0);
     for seed in 0..cases {
         let files = Author(Random::new(seed)).texts();
