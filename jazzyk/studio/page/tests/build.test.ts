@@ -28,7 +28,8 @@ async function seeInCharge(rig: Rig, number: number): Promise<void> {
   const card = layer(rig.page, number);
   await card.getByTitle("Why?").click();
   await rig.sees(`Layer ${number}`, rig.page.getByRole("region", { name: "Inspector" }));
-  await rig.page.getByLabel("Timeline").press("Home");
+  await rig.page.getByLabel("Timeline").dragTo(rig.page.getByLabel("Step back"));
+  await rig.sees("Step 0 of");
   await rig.button("Later").click();
   await rig.sees("In charge", card);
 }
@@ -96,7 +97,7 @@ story("a market guard gets a route from the map, and layers are dragged and undo
   }
   await rig.picture("route");
   await rig.button("Done").click();
-  await rig.sees(/west gate → well → \(3[56]/);
+  await rig.sees(/west\sgate → well → \(3[56]/);
 
   await addLayer(rig, 2, "thing is within number", "thief", "10", "chase thing", "thief");
   await rig.button("Add an action", layer(page, 1)).click();

@@ -102,6 +102,7 @@ story("a team of state machines is drawn, and another agent is followed", async 
   await rig.choose(other);
   await rig.sees(other, rig.button("Follow an agent"));
   await rig.button("Pause").click();
+  await rig.sees("Paused");
   const state = (await page.locator(".node[aria-current=true] text").first().textContent()) ?? "";
   await rig.sees(`in the state "${state}"`);
   await rig.picture("machine");

@@ -15,7 +15,9 @@ export function blanksOf(sheet: Sheet, phrase: number): string[] {
 
 /** With `sheet`, a name gets its article. */
 export function fillingWords(filling: Filling | undefined, blank: string, sheet?: Sheet): string {
-  if (Array.isArray(filling)) return filling.map((stop) => fillingWords(stop, "place")).join(" → ");
+  // A long route breaks between its stops.
+  const whole = (stop: Place) => fillingWords(stop, "place").replaceAll(" ", "\u00a0");
+  if (Array.isArray(filling)) return filling.map(whole).join(" → ");
   if (typeof filling === "object") return `(${filling.x}, ${filling.y})`;
   if (typeof filling === "number")
     return blank === "time" ? `${filling} second${filling === 1 ? "" : "s"}` : String(filling);
