@@ -269,3 +269,42 @@ fn with_keep_going_an_error_costs_only_the_rest_of_its_step() {
         running(hierarchy, "- - a -").file("lib.jz", library).arg("--keep-going").run().has_status(1);
     assert_eq!(in_a_line(&outcome.stdout), "| act | | next");
 }
+
+#[test]
+fn the_name_of_a_condition_or_action_is_plain_text_in_every_formula() {
+    let library = r#"declare module pet as rhai
+        define(`MEALS', `2') define(`SAY', `print io [{ $1 }]') define(`LIST', `[{"a": 1}]')
+        define(`hungry', `query pet [{ hungry }]')
+        define(`eat', `update pet [{ meals += 1; hungry = meals < MEALS; print("eat, nap, wait") }]')
+        define(`nap', `SAY(`nap after eat: LIST')')
+        define(`wait', `skip')
+        notify pet on initialize [{ let hungry = true; let meals = 0; }]"#;
+    let hierarchy = "behavior R endswhen !hungry initialize wait children eat finalize nap end";
+    let files = || Jazzyk::default().file("h.hlbl", hierarchy).file("lib.jz", library);
+    let printed = "eat, nap, wait\neat, nap, wait\nnap after eat: [{\"a\": 1}]\n";
+    files().args("h.hlbl --library lib.jz").run().has_status(0).prints(printed);
+    let claim = r#"query hlbl [{ current == "eat" }]"#;
+    files().args("verify h.hlbl --library lib.jz --eventually").arg(claim).run().has_status(0);
+    let test =
+        r#"include(`h.hlbl') test "not hungry" { expect eventually query pet [{ !hungry }] within 3 steps }"#;
+    let report =
+        files().file("h.test.jz", test).args("test h.test.jz --library lib.jz").run().has_status(0).stdout;
+    assert!(report.contains("not hungry"), "{report}");
+}
+
+#[test]
+fn a_slip_in_a_keyword_gets_one_error_with_its_fix() {
+    let slips = [
+        ("ends when a\nend", "did you mean `endswhen`?"),
+        ("Starts When a\nend", "did you mean `startswhen`?"),
+        ("child resolution RANDOM\nend", "did you mean `child_resolution`?"),
+        ("resolution RANDOM\nend", "write `child_resolution` or `following_resolution`"),
+        ("end R", "`end` stands alone"),
+        ("child_resolution r end resolution r cond else choice do_x end", "always holds is `true`"),
+    ];
+    for (slip, fix) in slips {
+        let hierarchy = format!("behavior R\nchildren do_x\n{slip}");
+        let errors = files(&hierarchy, "-").args("check h.hlbl --library lib.jz").run().has_status(2).stderr;
+        assert!(errors.contains(fix) && errors.matches("error:").count() == 1, "{errors}");
+    }
+}

@@ -87,6 +87,16 @@ fn word_length(text: &str) -> usize {
     text.char_indices().find(ends_word).map_or(text.len(), |(at, _)| at)
 }
 
+/// The length of a keyword that is written as two words, such as `ends when`.
+fn split_keyword_length(text: &str) -> Option<usize> {
+    let (first, after) = text.split_at(word_length(text));
+    let rest = after.trim_start_matches([' ', '\t']);
+    let second = &rest[..word_length(rest)];
+    let joint =
+        [("when", ""), ("resolution", "_")].iter().find(|(word, _)| second.eq_ignore_ascii_case(word))?.1;
+    keyword(&format!("{first}{joint}{second}")).map(|_| text.len() - rest.len() + second.len())
+}
+
 pub(super) fn tokens(text: &str) -> Vec<Token> {
     // A byte-order mark in mid-text is left by joining files, and 0x1A ends one from DOS.
     const INVISIBLE: [char; 3] = ['\u{FEFF}', '\u{200B}', '\x1A'];
@@ -100,7 +110,10 @@ pub(super) fn tokens(text: &str) -> Vec<Token> {
                 Some(inside) => (None, inside + 4),
                 None => (Some(Kind::UnclosedComment), rest.len()),
             },
-            _ if is_in_word(first) => (Some(Kind::Word), word_length(rest)),
+            _ if is_in_word(first) => match split_keyword_length(rest) {
+                Some(length) => (Some(Kind::Stray), length),
+                None => (Some(Kind::Word), word_length(rest)),
+            },
             _ if rest.starts_with("||") => (Some(Kind::Or), 2),
             _ if rest.starts_with("&&") => (Some(Kind::And), 2),
             '"' => match rest[1..].find(['"', '\n']).filter(|&inside| rest[1 + inside..].starts_with('"')) {

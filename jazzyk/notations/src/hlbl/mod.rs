@@ -44,7 +44,8 @@ fn translate(file: &Arc<File>, out: &mut Translator<'_, '_>) {
     match hierarchy.actions().chain(hierarchy.conditions()).next().filter(|_| !has_library) {
         Some(name) => {
             let message = format!("there is no library to say what {} means", quoted(&name.text));
-            let help = "give the file that defines the conditions and actions with --library FILE.jz";
+            let help = "give the file that defines the conditions and actions with --library FILE.jz, \
+                        or in a team as the agent's `library`";
             out.report(Diagnostic::error(name.place.clone(), message).with_help(help));
         }
         None => jazzyk::write(&hierarchy, out),

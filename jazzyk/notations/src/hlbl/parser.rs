@@ -96,7 +96,13 @@ impl Parser<'_> {
                 let message = format!("this {} is outside any behaviour or resolution", quoted(&text));
                 Diagnostic::error(place, message).with_note(end, "the one before it ends here").into()
             }
-            _ => self.reader.unexpected("`behavior`, `resolution` or `include`"),
+            (_, end) => {
+                let mut error = self.reader.unexpected("`behavior`, `resolution` or `include`");
+                if end.is_some() && !self.reader.starts_line() {
+                    error.help.get_or_insert_with(|| "remove it: `end` stands alone".to_owned());
+                }
+                error
+            }
         };
         while !self.reader.is_at_the_end() && !self.is_at_an_item() {
             self.reader.take();
@@ -107,7 +113,7 @@ impl Parser<'_> {
 
     fn body(&mut self, name: &Name, mut part: impl FnMut(&mut Reader<'_>) -> Parsed<()>) {
         let errors = self.errors.len();
-        while self.goes_on() && !self.is_at_an_item() {
+        while self.goes_on() && (!self.is_at_an_item() || self.reader.is_at_a_bare_resolution()) {
             if self.reader.keyword() == Some(Keyword::End) {
                 self.last_end = Some(self.reader.take().place);
                 return;
@@ -135,6 +141,13 @@ fn field(
     behavior: &mut Behavior,
     given: &mut HashMap<Keyword, Place>,
 ) -> Parsed<()> {
+    if reader.keyword() == Some(Keyword::Resolution) {
+        return Err(refusal(
+            reader,
+            "a field or `end`",
+            "write `child_resolution` or `following_resolution`",
+        ));
+    }
     let Some(keyword) = reader.keyword().filter(|it| !matches!(it, Keyword::Cond | Keyword::Choice)) else {
         let help = "a behaviour has `startswhen`, `endswhen`, `children`, `child_resolution`, `following`, \
                     `following_resolution`, and one name each for `action`, `initialize` and `finalize`";

@@ -43,7 +43,7 @@ impl<'f> Reader<'f> {
         self.tokens.get(self.next).map(|token| token.kind)
     }
 
-    fn starts_line(&self) -> bool {
+    pub fn starts_line(&self) -> bool {
         self.tokens.get(self.next).is_none_or(|token| token.starts_line)
     }
 
@@ -53,6 +53,12 @@ impl<'f> Reader<'f> {
 
     pub fn keyword(&self) -> Option<Keyword> {
         keyword(self.text())
+    }
+
+    /// Whether `resolution NAME` comes next with no case, as where it is meant as a behaviour's field.
+    pub fn is_at_a_bare_resolution(&self) -> bool {
+        self.keyword() == Some(Keyword::Resolution)
+            && keyword(&self.token(self.next + 2).text).is_some_and(|after| after != Keyword::Cond)
     }
 
     /// The next token, or the last at the end.

@@ -131,7 +131,12 @@ impl<'d> Resolver<'d, '_, '_, '_> {
         if let Some(library) = self.library.filter(|_| !self.is_in_library(name))
             && self.unknown.insert(&name.text)
         {
-            self.fail(|_| library.unknown(&name.text, &name.place, sort));
+            let is_otherwise = sort == "condition"
+                && ["else", "default", "otherwise"].iter().any(|word| name.text.eq_ignore_ascii_case(word));
+            self.fail(|_| match library.unknown(&name.text, &name.place, sort) {
+                error if is_otherwise => error.with_help("the condition that always holds is `true`"),
+                error => error,
+            });
         }
     }
 

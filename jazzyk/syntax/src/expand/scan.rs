@@ -262,9 +262,14 @@ impl Expander<'_> {
         let has_opened_formula = || {
             last_formula.calls().any(|call| call.name.as_ref().is_some_and(|name| name.as_bytes() == word))
         };
-        let definition = self.table.get(word).filter(|found| {
-            !context.in_formula() || found.works_in_formulas && !(self.is_translating && has_opened_formula())
-        });
+        // Nor is any other condition or action meant in a formula, or in a string such as a test's title.
+        let is_plain_text = || {
+            let is_in_text = context.in_formula() || context.in_string();
+            self.translated.is_present && is_in_text && self.table.is_condition_or_action(word)
+                || self.is_translating && context.in_formula() && has_opened_formula()
+        };
+        let definition = (self.table.get(word))
+            .filter(|found| (found.works_in_formulas || !context.in_formula()) && !is_plain_text());
         // A comment or a quote that starts with `(` is no list of arguments.
         let has_arguments = definition.is_some() && next == Some(b'(') && {
             let look = self.look();

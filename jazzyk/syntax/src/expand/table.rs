@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::builtins::{BUILTINS, Builtin};
+use super::continues_word;
 use crate::origin::Origin;
 use crate::text::Text;
 
@@ -51,6 +52,14 @@ impl Definition {
             + name.len()
             + if let Meaning::Macro(found) = &self.meaning { found.body.len() } else { 0 }
     }
+}
+
+/// A formula follows a module's name, where a list of maps, `[{"a": 1}]`, follows none.
+fn calls_a_module(body: &[u8]) -> bool {
+    (0..body.len()).any(|at| {
+        (body[at..].starts_with(b"[{") || body[at..].starts_with(b"[={"))
+            && body[..at].trim_ascii_end().last().is_some_and(|&byte| continues_word(byte))
+    })
 }
 
 #[derive(Default)]
@@ -129,6 +138,25 @@ impl Table {
             Meaning::Macro(found) if !Self::PLATFORM.contains(&name) => Some(found),
             _ => None,
         }
+    }
+
+    fn body_of(&self, name: &[u8]) -> Option<&[u8]> {
+        match &self.get(name)?.meaning {
+            Meaning::Macro(found) => Some(found.body.bytes()),
+            Meaning::Builtin(_) => None,
+        }
+    }
+
+    /// Whether the macro stands for a query or an mst, which could mean nothing inside a formula.
+    pub fn is_condition_or_action(&self, name: &[u8]) -> bool {
+        let Some(body) = self.body_of(name) else { return false };
+        let is_helper = |before: &[u8]| {
+            let name = before.rsplit(|&byte| !continues_word(byte)).next().unwrap_or_default();
+            self.body_of(name).is_some_and(|body| body.contains(&b'$') && calls_a_module(body))
+        };
+        matches!(body.trim_ascii(), b"skip" | b"exit")
+            || calls_a_module(body)
+            || body.split(|&byte| byte == b'(').rev().skip(1).any(is_helper)
     }
 
     pub fn user_macros(&self) -> Vec<Arc<str>> {
