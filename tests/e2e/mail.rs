@@ -245,3 +245,27 @@ fn the_couriers_share_the_deliveries_out() {
     assert_eq!((&one.stdout, &*one.stderr), (&two.stdout, ""));
     assert_all_is_delivered(&example("couriers", "-D SECONDS_A_BLOCK=0 -D BIDDING_SECONDS=0.005").stdout);
 }
+
+#[test]
+fn a_string_may_spell_the_receivers_name() {
+    let sends = r#"{ when each query rhai [{ To = one_of(["boss", "node(" + 1 + ")", "node"]) }]
+        then send mail [{ To, hi }] }"#;
+    let expected =
+        "boss to boss: hi\npostmaster to boss: undelivered(\"node\",hi,unknown)\nboss to node(1): hi\n";
+    in_lockstep(&[("boss", &once(sends, SHOW_ALL)), ("node*2", SHOW_ALL)])
+        .run()
+        .has_status(0)
+        .prints(expected);
+}
+
+#[test]
+fn returned_mail_that_its_sender_never_looks_at_gets_a_warning() {
+    let warnings = |awaited: &str| {
+        let rules = format!("when received mail [{{ _, {awaited} }}] then exit");
+        let ann = once("send mail [{ bbo, hi }]", &rules);
+        team(&[("ann", &ann), ("bob", SHOW_ALL)]).run().has_status(0).stderr
+    };
+    let warning = "1 letter came back unnoticed: `undelivered(bbo,hi,unknown)` from `postmaster` to `ann`";
+    assert!(warnings("reply").contains(warning), "{}", warnings("reply"));
+    assert!(!warnings("undelivered(_, _, _)").contains("warning"));
+}

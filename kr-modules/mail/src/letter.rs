@@ -80,6 +80,13 @@ impl Letter {
         !(self.was_delivered || (self.kind == Kind::Returned && was_left))
     }
 
+    /// Whether it is returned mail, for another reason than that its receiver has ended, as agents do.
+    pub fn tells_of_a_fault(&self) -> bool {
+        let Value::Term(term) = &self.message else { return false };
+        let has_reason = |reason: Reason| term.arguments.last() == Some(&reason.symbol());
+        self.kind == Kind::Returned && !has_reason(Reason::Ended) && !has_reason(Reason::Left)
+    }
+
     /// Returning such a letter could go on for ever, with an agent that passes on all that it gets.
     pub fn quotes_returned_mail(&self) -> bool {
         fn quotes(value: &Value) -> bool {

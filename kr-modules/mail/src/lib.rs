@@ -155,7 +155,7 @@ impl Module for Mail {
                     let known = is_same.then_some(self.last_receiver);
                     let to = match known.or_else(|| office.number(&Key::prefix(to, arguments))) {
                         Some(number) => Ok(number),
-                        None => Err(build(to, arguments, call)?),
+                        None => office.address_spelt(build(to, arguments, call)?),
                     };
                     self.last_receiver = *to.as_ref().unwrap_or(&self.last_receiver);
                     office.post(call.host(), to, message, Kind::Addressed)?;
@@ -203,6 +203,9 @@ impl Module for Mail {
     fn finalize(&mut self, call: &mut Call<'_>) -> Result<()> {
         self.end_step(call)?;
         if let Some(office) = self.office.take() {
+            // One that was delivered before a restart has been counted then.
+            let unnoticed = self.mailbox.unnoticed().filter(|letter| !letter.was_delivered);
+            unnoticed.for_each(|letter| office.unnoticed(self.number, letter));
             let held = take(&mut self.mailbox).into_letters();
             let held = held.map(|letter| Letter { was_delivered: true, ..letter });
             let mut slot = office.slot(self.number);

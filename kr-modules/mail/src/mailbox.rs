@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jazzyk_sdk::Value;
 use jazzyk_sdk::pattern::{Form, Key, Matcher, Pattern};
 
-use crate::letter::Letter;
+use crate::letter::{Kind, Letter};
 use crate::pile::Pile;
 
 /// Up to this many letters, trying each is cheaper than an index.
@@ -59,6 +59,8 @@ struct Index {
 pub struct Mailbox {
     letters: Pile,
     indexes: Vec<Index>,
+    /// Whether a search has ever found returned mail.
+    heeds_returns: bool,
 }
 
 impl Mailbox {
@@ -79,6 +81,11 @@ impl Mailbox {
         self.letters.iter().map(|(_, letter)| letter)
     }
 
+    /// What has come back for a fault, to an agent that never looks at returned mail.
+    pub fn unnoticed(&self) -> impl Iterator<Item = &Letter> {
+        self.letters().filter(|letter| !self.heeds_returns && letter.tells_of_a_fault())
+    }
+
     pub fn into_letters(self) -> impl Iterator<Item = Letter> {
         self.letters.into_letters()
     }
@@ -96,7 +103,11 @@ impl Mailbox {
             _ => Some(self.index_for(selector)),
         };
         let mut matcher = Matcher::new(arguments);
-        let mut is_last = |letter| matches(&mut matcher, &selector.exact, letter) && !found(&matcher);
+        let mut is_last = |letter| {
+            let is_match = matches(&mut matcher, &selector.exact, letter);
+            self.heeds_returns |= is_match && letter.kind == Kind::Returned;
+            is_match && !found(&matcher)
+        };
         let Some(place) = place else {
             return self.letters.iter().find(|&(_, letter)| is_last(letter)).map(|(serial, _)| serial);
         };

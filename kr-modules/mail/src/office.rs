@@ -2,7 +2,7 @@
 
 use std::mem::take;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use async_nats::Subject;
 use foldhash::HashMap;
@@ -29,6 +29,8 @@ pub struct Office {
     /// By number: the team's members, and then its guests.
     names: Vec<Arc<Value>>,
     numbers: HashMap<Key, usize>,
+    /// The same by how each is printed. Few teams need it.
+    spellings: OnceLock<HashMap<String, usize>>,
     /// For the members alone.
     slots: Vec<Mutex<Slot>>,
     /// How many of them take mail.
@@ -38,6 +40,7 @@ pub struct Office {
     senders: Mutex<Vec<usize>>,
     lost: Mutex<Tally>,
     unreadable: Mutex<Tally>,
+    unnoticed: Mutex<Tally>,
     remote: Option<Remote>,
     host: Host,
 }
@@ -76,12 +79,14 @@ impl Office {
         let office = Arc::new(Office {
             names: everyone.clone().map(|(name, _)| Arc::new(name.clone())).collect(),
             numbers: everyone.map(|(name, _)| Key::of([name])).zip(0..).collect(),
+            spellings: OnceLock::new(),
             open_slots: members.clone().filter(|member| member.takes_part).count().into(),
             slots: members.map(|member| Mutex::new(Slot::new(member.takes_part))).collect(),
             is_in_rounds: team.is_in_rounds && remote.is_none(),
             senders: Mutex::default(),
             lost: Tally::new(LOST).into(),
             unreadable: Tally::new("from the broker cannot be read").into(),
+            unnoticed: Tally::new("came back unnoticed").into(),
             remote,
             host: host.clone(),
         });
@@ -106,6 +111,13 @@ impl Office {
 
     pub fn number(&self, name: &Key) -> Option<usize> {
         self.numbers.get(name).copied()
+    }
+
+    /// Scripts and bodies give a name as a string: `"node(3)"`.
+    pub fn address_spelt(&self, name: Value) -> Result<usize, Value> {
+        let Value::String(text) = &name else { return Err(name) };
+        let spell = || self.names.iter().map(ToString::to_string).zip(0..).collect();
+        self.spellings.get_or_init(spell).get(&**text).copied().ok_or(name)
     }
 
     pub fn name_of(&self, number: usize) -> &Value {
@@ -170,6 +182,11 @@ impl Office {
         if lock(&self.unreadable).add(describe) {
             self.host.wake();
         }
+    }
+
+    /// Returned mail that this member has had, and never asked about.
+    pub fn unnoticed(&self, number: usize, letter: &Letter) {
+        lock(&self.unnoticed).add(|| format!("{letter} to `{}`", self.name_of(number)));
     }
 
     fn deliver(&self, Parcel { to, letter }: Parcel) {
@@ -246,6 +263,7 @@ impl Commons for Office {
         let flushed = self.link().map_or(Ok(()), |link| link.close(call));
         lock(&self.lost).warn(call);
         lock(&self.unreadable).warn(call);
+        lock(&self.unnoticed).warn(call);
         let mut under_way = Tally::new("had not been delivered when the run ended");
         for (number, name) in self.members().iter().enumerate() {
             let letters = self.slot(number).empty();
