@@ -107,3 +107,14 @@ fn flags_that_do_not_fit_are_refused() {
     nodes(2, GREETER).arg("--profile").run().has_status(2).says(&["--agent NAME"]);
     nodes(3, GREETER).args("--max-agents 2").run().has_status(2).says(&["team.toml:2:", "limit of 2"]);
 }
+
+#[test]
+fn a_key_in_the_wrong_place_is_told_where_it_belongs() {
+    let file =
+        "count = 2\nseed = 1\n[[agent]]\nname = 'a'\nprogram = 'p.jz'\nlockstep = true\nmacros = { A = 1 }";
+    let errors = team(file).run().has_status(2).stderr;
+    for fix in ["below an `[[agent]]` line", "as --seed", "to the top of the file", "did you mean `define`?"]
+    {
+        assert!(errors.contains(fix), "{errors}");
+    }
+}

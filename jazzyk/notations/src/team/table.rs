@@ -115,11 +115,16 @@ impl<'a> Table<'a> {
 
     /// Reports all other keys.
     pub fn allow_only(&self, keys: &[&str], owner: &str) {
+        self.allow_only_advising(keys, owner, |_| None);
+    }
+
+    /// As [`Table::allow_only`], where `advice` knows better what some keys are meant for.
+    pub fn allow_only_advising(&self, keys: &[&str], owner: &str, advice: impl Fn(&str) -> Option<String>) {
         for item in self.items().filter(|item| !keys.contains(&item.key)) {
-            let help = match closest(item.key, keys.iter().copied()) {
+            let help = advice(item.key).unwrap_or_else(|| match closest(item.key, keys.iter().copied()) {
                 Some(meant) => format!("did you mean `{meant}`?"),
                 None => format!("the keys are `{}`", keys.join("`, `")),
-            };
+            });
             let error = Diagnostic::error(item.key_place(), format!("{owner} takes no `{}`", item.key));
             self.document.report(error.with_help(help));
         }

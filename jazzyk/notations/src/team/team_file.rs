@@ -18,7 +18,7 @@ pub(super) fn roster(top: &Table<'_>) -> Roster {
     if !is_readable(top, VERSION) {
         return Roster::default();
     }
-    top.allow_only(TEAM_KEYS, "a team");
+    top.allow_only_advising(TEAM_KEYS, "a team", where_it_belongs);
     let agents = top.require("agent", "the team", "[[agent]]").map(|it| it.each());
     if let Some(item) = top.get("agent").filter(|item| item.each().is_empty()) {
         item.refuse::<()>("at least one agent");
@@ -35,6 +35,20 @@ pub(super) fn roster(top: &Table<'_>) -> Roster {
     };
     namesakes(&roster.roles).into_iter().for_each(|error| top.document.report(error));
     roster
+}
+
+/// For a key that its table does not take. In TOML, all that follows a heading is that heading's.
+fn where_it_belongs(key: &str) -> Option<String> {
+    Some(match key {
+        "seed" | "threads" | "broker" | "only" => format!("give it on the command line, as --{key}"),
+        "macro" | "macros" | "definitions" => "did you mean `define`?".to_owned(),
+        "agent" => return None,
+        _ if TEAM_KEYS.contains(&key) => {
+            "it is for the whole team: move it to the top of the file".to_owned()
+        }
+        _ if AGENT_KEYS.contains(&key) => "it is for one agent: put it below an `[[agent]]` line".to_owned(),
+        _ => return None,
+    })
 }
 
 /// Refuses a file whose `version` is past `newest`.
@@ -61,7 +75,7 @@ fn team_name(item: &Item<'_>) -> Option<String> {
 }
 
 fn role(agent: &Table<'_>, shared: &[(String, String)]) -> Option<Role> {
-    agent.allow_only(AGENT_KEYS, "an agent");
+    agent.allow_only_advising(AGENT_KEYS, "an agent", where_it_belongs);
     let name = agent.require("name", "this agent", "name = \"scout\"");
     let named = name.and_then(|item| Some(Role::new(agent_name(&item)?, item.place())));
     let is_named = named.is_some();
