@@ -156,6 +156,61 @@ fn a_layer_that_can_never_act_gets_a_warning() {
 }
 
 #[test]
+fn the_standard_vocabulary_reads_the_organism_in_its_authors_words() {
+    let layers = "If I perceive a predator, flee from predator.\nIf I perceive food, consume food.\nExplore new regions.";
+    let outcome =
+        Jazzyk::default().file("agent.layers", layers).args("expand agent.layers").run().has_status(0);
+    for action in ["flee(predator)", "eat(food)", "[{ wander,"] {
+        assert!(outcome.stdout.contains(action), "{action}: {}", outcome.stdout);
+    }
+}
+
+#[test]
+fn no_two_standard_libraries_define_one_macro() {
+    let mut homes = std::collections::HashMap::new();
+    for path in fs::read_dir(root().join("macros")).unwrap().map(|entry| entry.unwrap().path()) {
+        let Some(text) =
+            path.extension().filter(|it| *it == "m4").map(|_| fs::read_to_string(&path).unwrap())
+        else {
+            continue;
+        };
+        for name in text.lines().filter_map(|line| line.strip_prefix("define(`")?.split('\'').next()) {
+            assert_eq!(homes.insert(name.to_owned(), path.clone()), None, "{name} in {path:?}");
+        }
+    }
+    assert!(homes.contains_key("DROP") && homes.contains_key("PUT_AWAY"));
+}
+
+#[test]
+fn a_library_with_no_wordings_is_said_by_its_names() {
+    let library = "declare module world as rhai
+        notify world on initialize [{ let step = 0; }]
+        notify world on cycle [{ step += 1 }]
+        define(`see_food', `query world [{ step > 1 }]')
+        define(`PREDATOR', `query world [{ step == 3 }]')
+        define(`eat', `print io [{ munch }]')
+        define(`eat_STOP', `print io [{ gulp }]')
+        define(`run_away', `print io [{ dash }]')";
+    let run = |layers: &str| {
+        let jazzyk = Jazzyk::default().file("agent.layers", layers).file("world.jz", library);
+        jazzyk.args("agent.layers --library world.jz --steps 3").run()
+    };
+    run("If predator, then run away.\nIf see food, eat.").has_status(0).prints("munch\ngulp\ndash\n");
+    run("If run away, eat.").has_status(2).says(&["agent.layers:1:4", "`run_away` is an action"]);
+    run("Run awya.").has_status(2).says(&["the nearest phrases", "run away"]);
+}
+
+#[test]
+fn a_wording_that_belongs_to_no_macro_gets_a_warning() {
+    let library = "// @action eat\n\ndefine(`EAT', `skip')\n/* @action nap */\ndefine(`NAP', `skip')
+        // @action rest\n// It does nothing.\ndefine(`REST', `skip')";
+    let jazzyk = Jazzyk::default().file("agent.layers", "Rest.").file("world.jz", library);
+    let outcome = jazzyk.args("check agent.layers --library world.jz").run().has_status(0);
+    assert_eq!(outcome.stderr.matches("belongs to no macro").count(), 2, "{}", outcome.stderr);
+    outcome.says(&["world.jz:1:1", "world.jz:4:1"]);
+}
+
+#[test]
 fn the_state_tells_which_layers_act() {
     let program = "include(`agent.layers')
         when query layers [{ All = states(); Top = in_charge }] then print io [{ $Top $All }]";

@@ -168,6 +168,43 @@ fn an_edit_in_a_scenario_ends_a_walk_and_can_ask_of_new_things() {
 }
 
 #[test]
+fn a_wait_at_a_place_counts_from_the_arrival() {
+    let tables = place("home", [1.0, 1.0]) + &place("well", [15.0, 1.0]) + &role("maid", "the home");
+    let layers = "At the start, wait at the well for 2 seconds, then say \"full\".";
+    let said = play(scenario(FIELD, &tables).file("maid.layers", layers), 125).stdout;
+    let seconds: f64 = said.split(' ').next().unwrap().parse().unwrap();
+    assert!((12.0..12.4).contains(&seconds), "{said}");
+}
+
+#[test]
+fn a_walker_that_starts_at_a_point_knows_when_it_nears_a_place() {
+    let tables = place("well", [15.0, 1.0])
+        + "radius = 1\n[[role]]\nname = \"maid\"\nbehaviour = \"maid.layers\"\nstart = [1, 1]\nspeed = 3";
+    let layers = "If I am near the well, wait.
+Once I am within 7.1 metres of the well and I see nobody, say \"soon\", without overriding.
+Go to (19, 1).";
+    let outcome = play(scenario(FIELD, &tables).file("maid.layers", layers), 60);
+    assert!(distance(*tracks(&outcome)["maid"].last().unwrap(), [11.2, 1.0]) < 1e-3);
+    outcome.prints("2.0 s, maid: soon\n");
+}
+
+#[test]
+fn only_the_thing_that_is_named_is_given_and_an_empty_one_gets_a_warning() {
+    let things =
+        "[[thing]]\nkind = \"crate\"\nat = [2, 3]\nstock = 1\n[[thing]]\nkind = \"apple\"\nat = [2, 4]\n";
+    let tables = place("shop", [2.0, 2.0]) + things + &role("porter", "shop") + &role("grocer", "shop");
+    let run = |layers: &str| {
+        let jazzyk = scenario(FIELD, &tables).file("porter.layers", layers).file("grocer.layers", "Wait.");
+        jazzyk.args("it.scenario --steps 50 --set body.summary=-").run().has_status(0)
+    };
+    for (thing, delivered) in [("crate", 1.0), ("apple", 0.0)] {
+        let outcome = run(&format!("Pick up the nearest crate, then give the {thing} to the grocer."));
+        assert_eq!((measure(&outcome.stdout, "porter,delivered"), &*outcome.stderr), (delivered, ""));
+    }
+    run("Eat the apple.").says(&["no `apple` has anything to take", "porter.layers:1:1", "stock = 1"]);
+}
+
+#[test]
 fn wanderers_do_not_cling_to_the_edges() {
     let role = "[[role]]\nname = \"sheep\"\ncount = 10\nbehaviour = \"sheep.layers\"\nspeed = 5";
     let spots =

@@ -1,5 +1,6 @@
 //! The ways to fill a blank at one position of a sentence.
 
+use super::grammar::{ALL_TOGETHER, NO_OVERRIDE};
 use super::layer::Filling;
 use super::vocabulary::{Blank, Names, Vocabulary, key, key_of, spelling, spelt};
 use super::words::{Gap, Kind, Token, said};
@@ -137,6 +138,9 @@ fn look_up(key: &str, known: &Names) -> Option<String> {
 fn is_free_word(words: &[Token], start: usize, at: usize) -> bool {
     let word = &words[at];
     if !word.is_wordlike() || word.is_any(&JOINTS) || (word.is("for") && time(words, at + 1).is_some()) {
+        return false;
+    }
+    if at > start && said(words, at, &NO_OVERRIDE).or(said(words, at, &ALL_TOGETHER[..3])).is_some() {
         return false;
     }
     // A new line might be a mistyped layer of its own, unless it clearly goes on to a full stop.

@@ -16,12 +16,13 @@ const DEEPEST: u8 = 20;
 const IF: [&str; 8] =
     ["if", "when", "whenever", "while", "as long as", "so long as", "in case", "every time"];
 const ONCE: [&str; 3] = ["once", "as soon as", "after"];
-const OTHERWISE: [&str; 9] = [
+const OTHERWISE: [&str; 10] = [
     "otherwise",
     "else",
     "or else",
     "always",
     "by default",
+    "default",
     "normally",
     "in all other cases",
     "the rest of the time",
@@ -40,7 +41,22 @@ const THEN: [&str; 8] = [
 ];
 const TOGETHER: [&str; 5] = ["and", "and also", "and at the same time", "at the same time", "while"];
 const SUBJECTS: [&str; 8] = ["i", "i will", "i should", "i must", "first", "just", "please", "always"];
-const NO_OVERRIDE: [&str; 4] = ["without overriding", "do not override", "no override", "not overriding"];
+/// After the last of several actions that `and` joins.
+pub(super) const ALL_TOGETHER: [&str; 4] = ["at the same time", "in parallel", "simultaneously", "together"];
+const REPEAT: [&str; 3] = ["and repeat", "then repeat", "and then repeat"];
+pub(super) const NO_OVERRIDE: [&str; 11] = [
+    "without overriding",
+    "without override",
+    "do not override",
+    "does not override",
+    "this layer does not override",
+    "no override",
+    "with no override",
+    "not overriding",
+    "override off",
+    "with override off",
+    "with the override off",
+];
 
 /// A sentence as a flat list. [`super::meaning`] gives it its structure.
 #[derive(Clone, Debug)]
@@ -120,7 +136,7 @@ pub(super) struct Search<'a> {
 
 /// Whether a word at `at` can only start a layer.
 pub(super) fn opens_layer(words: &[Token], at: usize) -> bool {
-    let openers = [&IF[..], &ONCE[..2], &OTHERWISE[..8], &AT_THE_START, &["unless", "meanwhile"]];
+    let openers = [&IF[..], &ONCE[..2], &OTHERWISE[..9], &AT_THE_START, &["unless", "meanwhile"]];
     openers.iter().any(|ways| said(words, at, ways).is_some())
 }
 
@@ -376,10 +392,25 @@ impl<'a> Search<'a> {
         if (next > at || self.is_indented(at)) && !opens_layer(words, next) {
             self.go(next, State::Action, [Item::Joint(Joint::Comma, at)]);
         }
+        if let Some(end) = self.said(next, &ALL_TOGETHER).filter(|_| self.follows_and()) {
+            self.go(end, State::AfterAction { may_limit: false }, []);
+        }
+        // Only a layer with `once` does not repeat anyway.
+        if !self.items.iter().any(|item| matches!(item, Item::Once))
+            && let Some(end) = self.said(past_stop, &REPEAT)
+        {
+            self.go(end, State::Tail, []);
+        }
         if !self.has_trigger {
             self.opener(next, Clause::Trailing);
         }
         self.go(at, State::Tail, []);
+    }
+
+    /// Whether `and` joins the last action to one before it.
+    fn follows_and(&self) -> bool {
+        let last = self.items.iter().rposition(|item| matches!(item, Item::Action(_))).unwrap_or(0);
+        matches!(self.items[..last], [.., Item::Joint(Joint::And, _)])
     }
 
     fn tail(&mut self, at: usize) {

@@ -12,6 +12,7 @@ mod phrases;
 pub(crate) mod scenario;
 mod sentences;
 mod shadows;
+mod tags;
 #[cfg(test)]
 mod tests;
 mod translate;
@@ -71,26 +72,27 @@ fn macros(out: &Translator<'_, '_>) -> Vec<LibraryMacro> {
     macros
 }
 
-fn load_vocabulary(start: &Place, out: &mut Translator<'_, '_>) -> Vocabulary {
+fn load_library(start: &Place, out: &mut Translator<'_, '_>) -> (Vocabulary, Vec<LibraryMacro>) {
     // A program that includes the file may have defined phrases itself.
     if !out.load_library() && Vocabulary::read(&macros(out)).0.phrases().is_empty() {
         out.load_library_named(STANDARD_LIBRARY, start);
     }
-    let (vocabulary, errors) = Vocabulary::read(&macros(out));
-    errors.into_iter().for_each(|error| out.report(error));
-    vocabulary
+    let mut macros = macros(out);
+    tags::imply(&mut macros);
+    let (vocabulary, errors) = Vocabulary::read(&macros);
+    tags::strays(&macros).into_iter().chain(errors).for_each(|problem| out.report(problem));
+    (vocabulary, macros)
 }
 
 fn list(file: &Arc<File>, out: &mut Translator<'_, '_>) {
-    load_vocabulary(&Place::File(Arc::clone(file), 0..0), out);
-    let listing = vocabulary::listing(&macros(out));
+    let listing = vocabulary::listing(&load_library(&Place::File(Arc::clone(file), 0..0), out).1);
     out.clear();
     out.write(&listing);
 }
 
 fn translate(file: &Arc<File>, out: &mut Translator<'_, '_>) {
     let start = Place::File(Arc::clone(file), 0..0);
-    let vocabulary = load_vocabulary(&start, out);
+    let vocabulary = load_library(&start, out).0;
     if out.has_failed() {
         return;
     }

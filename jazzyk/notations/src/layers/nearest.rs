@@ -157,7 +157,8 @@ fn nearest(clause: &[Token], vocabulary: &Vocabulary, kinds: [bool; 2]) -> Vec<S
     let mut ranked: Vec<_> = wordings.map(|wording| (likeness(&words, &wording.parts), wording)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut phrases = std::collections::HashSet::new();
-    let best = ranked.into_iter().filter(|(_, wording)| phrases.insert(wording.phrase));
+    let best =
+        ranked.into_iter().filter(|(_, wording)| phrases.insert(&vocabulary.phrases()[wording.phrase].name));
     best.take(SHOWN).map(|(_, wording)| wording.shown.clone()).collect()
 }
 

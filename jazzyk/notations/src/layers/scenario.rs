@@ -97,17 +97,24 @@ fn role(table: &Table<'_>) -> Option<Role> {
     };
     let of_body = |key: &str| {
         let item = table.get(key)?;
-        let value = match key {
-            "start" => item.text()?.to_owned(),
-            _ => format!("{:?}", item.as_number().or_else(|| item.refuse("a number"))?),
+        let number = |key: &str, item: &Item<'_>| {
+            let number = item.as_number().or_else(|| item.refuse("a number"))?;
+            Some(setting("body", key, format!("{number:?}"), item.place()))
         };
-        Some(setting("body", key, value, item.place()))
+        match key {
+            "start" if item.raw().is_array() => match &item.each()[..] {
+                [x, y] => Some(vec![number("x", x)?, number("y", y)?]),
+                _ => item.refuse("a place's name, or a point such as [3, 4]"),
+            },
+            "start" => Some(vec![setting("body", key, item.text()?, item.place())]),
+            _ => Some(vec![number(key, &item)?]),
+        }
     };
     let role = Role {
         count: table.get("count").and_then(|it| it.whole()),
         programs: behaviour.as_ref().map(programs).unwrap_or_default(),
         library: table.get("library").and_then(|it| it.path()),
-        settings: BODY_KEYS.into_iter().filter_map(of_body).chain(settings(table)).collect(),
+        settings: BODY_KEYS.into_iter().filter_map(of_body).flatten().chain(settings(table)).collect(),
         definitions: definitions(table),
         ..Role::new("", Place::Nowhere)
     };

@@ -94,6 +94,11 @@ struct Solver {
 impl Solver {
     /// Whether some values of the triggers give each formula the value that is demanded of it.
     fn can_meet(&mut self, demands: &[(&Formula, bool)]) -> bool {
+        // Most layers need no search, which costs a pass over all demands for each guess.
+        if demands.iter().all(|&(formula, demanded)| self.force(formula, demanded)) {
+            return true;
+        }
+        self.values.fill(None);
         let mut guesses = Vec::new();
         while self.effort > 0 {
             let (mut open, mut is_broken) = (None, false);
@@ -121,6 +126,22 @@ impl Solver {
             }
         }
         true
+    }
+
+    /// Tries to give the formula this value by setting triggers that have none yet.
+    fn force(&mut self, formula: &Formula, wanted: bool) -> bool {
+        if self.effort == 0 {
+            return false;
+        }
+        self.effort -= 1;
+        match formula {
+            Formula::Trigger(trigger) => *self.values[*trigger].get_or_insert(wanted) == wanted,
+            Formula::Not(inner) => self.force(inner, !wanted),
+            Formula::Joined(decisive, parts) if *decisive == wanted => {
+                parts.iter().any(|part| self.force(part, wanted))
+            }
+            Formula::Joined(_, parts) => parts.iter().all(|part| self.force(part, wanted)),
+        }
     }
 
     /// The formula's value, or a trigger that it waits for.

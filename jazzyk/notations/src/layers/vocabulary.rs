@@ -67,6 +67,8 @@ pub struct Vocabulary {
     articles: HashMap<String, &'static str>,
 }
 
+/// The tag of a macro that is said by its name.
+pub(super) const OWN_NAME: &str = "=name";
 const NAME_LISTS: [&str; 2] = ["PLACES", "THINGS"];
 
 fn article_of(name: &str) -> &'static str {
@@ -100,9 +102,11 @@ impl Vocabulary {
         let (mut vocabulary, mut errors, mut said) = (Vocabulary::default(), Vec::new(), HashMap::new());
         for defined in macros {
             for (comment, place) in &defined.comments {
-                if let Some(entry) = comment.strip_prefix('@') {
-                    errors.extend(vocabulary.add(&defined.name, entry, place, &mut said).err());
-                }
+                errors.extend(match comment.strip_prefix('@') {
+                    Some(OWN_NAME) => vocabulary.add_by_name(&defined.name, place, &mut said).err(),
+                    Some(entry) => vocabulary.add(&defined.name, entry, place, &mut said).err(),
+                    None => None,
+                });
             }
             let names = match defined.name.as_str() {
                 "PLACES" => &mut vocabulary.places,
@@ -167,6 +171,29 @@ impl Vocabulary {
             Filling::Route(stops) => route_in_words(stops.iter().map(|stop| self.words_in_blank(stop))),
             _ => filling.to_string(),
         }
+    }
+
+    /// Only its module can tell whether the macro is a trigger or an action, so it is offered as both.
+    fn add_by_name(
+        &mut self,
+        name: &str,
+        place: &Place,
+        said: &mut HashMap<String, usize>,
+    ) -> Result<(), Diagnostic> {
+        let shown = name.replace('_', " ").trim().to_lowercase();
+        let Ok(parts) = parts(&shown) else { return Ok(()) };
+        for is_action in [false, true] {
+            let phrase = self.phrases.len();
+            if let Some(other) = said.get(&format!("{is_action}{parts:?}")) {
+                let cause = format!("`{shown}` already means `{}`", self.phrases[*other].name);
+                return Err(Diagnostic::error(place.clone(), cause));
+            }
+            said.insert(format!("{is_action}{parts:?}"), phrase);
+            let (name, wording) = (name.to_owned(), shown.clone());
+            self.phrases.push(Phrase { name, is_action, is_chancy: false, blanks: Vec::new(), wording });
+            self.wordings.push(Wording { phrase, parts: parts.clone(), shown: shown.clone() });
+        }
+        Ok(())
     }
 
     /// `said` has the phrase of each wording so far.

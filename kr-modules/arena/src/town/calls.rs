@@ -7,19 +7,22 @@ use std::sync::atomic::Ordering::Relaxed;
 use jazzyk_sdk::pattern::{Form, Matcher, Pattern, Purpose};
 use jazzyk_sdk::{Answers, Call, Error, Formula, Result, Scope, Value};
 
-use super::actions::{Action, Turn};
+use super::actions::{Action, Aim, Turn};
 use super::places::Where;
 use super::speech::mentions;
-use crate::arguments::{Context, value_of, word_of};
+use crate::arguments::{Context, Number, value_of, word_of};
 use crate::attention::Attention;
 use crate::desk::Desk;
 use crate::map::Map;
+use crate::space::NOT_NEGATIVE;
 use crate::{Arena, locked};
 
 pub enum Operation {
     Do(Errand),
     Done(Pattern),
     Inside(Where),
+    /// `inside`, with a margin round the place.
+    Near(Where, Number),
     /// `inside`, with a variable to bind.
     Whereabouts(Pattern),
     Hear(Vec<Pattern>),
@@ -33,6 +36,24 @@ pub struct Errand {
     name: Pattern,
     range: Range<usize>,
     has_warned: AtomicBool,
+    has_checked_stock: AtomicBool,
+}
+
+impl Errand {
+    /// A thing has no stock unless its map says so, and an agent would go to it in vain.
+    fn check_stock(&self, map: &Map, values: &[&Value], call: &mut Call<'_>) -> Result<()> {
+        let Action::Toward(Aim::PickUp | Aim::Eat, kind) = &self.action else { return Ok(()) };
+        if self.has_checked_stock.load(Relaxed) || self.has_checked_stock.swap(true, Relaxed) {
+            return Ok(());
+        }
+        let kind = kind.get(values)?;
+        if map.things.iter().filter(|things| things.kind == kind).map(|things| things.stock).max() == Some(0)
+        {
+            let warning = Error::new(format!("no `{kind}` has anything to take"));
+            call.warn(warning.at(self.range.clone()).with_fix("give its [[thing]] a line such as stock = 1"));
+        }
+        Ok(())
+    }
 }
 
 fn is_open(pattern: &Pattern) -> bool {
@@ -55,7 +76,7 @@ impl Operation {
         let (purpose, counts, signature) = match formula.operator {
             "perform" => (Purpose::Build, 1..=2, "Action, Name"),
             "done" => (Purpose::Build, 1..=1, "Name"),
-            "inside" => (Purpose::Query, 1..=1, "Place"),
+            "inside" => (Purpose::Query, 1..=2, "Place, Distance"),
             "hear" => (Purpose::Query, 1..=3, "Text, Speaker, Distance"),
             "blocked" | "hurt" => (Purpose::Query, 0..=0, ""),
             _ => return Ok(None),
@@ -75,9 +96,21 @@ impl Operation {
                 };
                 let action = Action::new(pattern, map, &mut Context { attention, origin: formula.origin })?;
                 let (name, range) = (patterns.get(1).unwrap_or(pattern).clone(), pattern.range.clone());
-                Operation::Do(Errand { action, pace, name, range, has_warned: false.into() })
+                let (has_warned, has_checked_stock) = Default::default();
+                Operation::Do(Errand { action, pace, name, range, has_warned, has_checked_stock })
             }
             "done" => Operation::Done(patterns.remove(0)),
+            "inside" if patterns.len() == 2 => {
+                if is_open(&patterns[0]) {
+                    return Err(
+                        Error::new("with a distance, the place must be given").at(patterns[0].range.clone())
+                    );
+                }
+                Operation::Near(
+                    Where::new(&patterns[0], false, map)?,
+                    Number::new(&patterns[1], &NOT_NEGATIVE)?,
+                )
+            }
             "inside" if is_open(&patterns[0]) => Operation::Whereabouts(patterns.remove(0)),
             "inside" => Operation::Inside(Where::new(&patterns[0], false, map)?),
             "hear" => {
@@ -96,6 +129,12 @@ impl Operation {
             Operation::Done(name) => locked(&arena.desk).memory.tasks.is_done(&name.build(values)),
             Operation::Inside(place) => {
                 place.with(false, map, values, |it| it[0].holds(senses.at, radius, &map.space))?
+            }
+            Operation::Near(place, distance) => {
+                let gap = place.with(false, map, values, |it| {
+                    map.space.offset(senses.at, it[0].centre).length() - it[0].radius
+                })?;
+                gap <= distance.get(values)?
             }
             Operation::Whereabouts(pattern) => {
                 let around = map.places.all().filter(|(_, area)| area.holds(senses.at, radius, &map.space));
@@ -133,6 +172,7 @@ impl Operation {
             return Err(Error::new("the agent has no body before its first step")
                 .with_fix("do this in the program's mst"));
         }
+        errand.check_stock(&arena.declaration.ground.map, values, call)?;
         let (task, intent) = (desk.memory.tasks.take_up(&errand.name.build(values)), &mut desk.intent);
         let (senses, declaration, pace) = (&arena.senses, &*arena.declaration, errand.pace);
         let mut turn = Turn { task, intent, senses, declaration, values, pace, call, is_cut_off: false };

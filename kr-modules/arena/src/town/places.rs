@@ -22,8 +22,12 @@ pub struct Area {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Places(BTreeMap<String, (String, Area)>);
 
-/// `Fish stall` and `fish_stall` are one name.
+/// `The Fish stall` and `fish_stall` are one name.
 fn key(name: &str) -> String {
+    let name = match name.split_once([' ', '_']) {
+        Some((first, rest)) if first.eq_ignore_ascii_case("the") => rest,
+        _ => name,
+    };
     name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

@@ -189,6 +189,16 @@ fn a_layer_is_warned_of_exactly_where_no_world_lets_it_act() {
 }
 
 #[test]
+fn the_last_of_a_thousand_layers_is_still_warned_of() {
+    let layer = |coins| format!("If I am hurt and I have more than {coins} coins, eat.\n");
+    let text: String = (0..999).chain([500]).map(layer).collect();
+    let warnings = document(&text, &vocabulary(true)).warnings();
+    let lines = |range: &Range<usize>| text[..range.start].lines().count();
+    assert_eq!(warnings.len(), 1);
+    assert_eq!((lines(&warnings[0].range), lines(&warnings[0].notes[0].0)), (999, 500));
+}
+
+#[test]
 fn two_draws_of_chance_and_two_fillings_are_unrelated() {
     let text = "If now and then, eat. If now and then, stop. If I see food, eat. If I see a wolf, eat.";
     assert_eq!(document(text, &vocabulary(true)).warnings(), []);

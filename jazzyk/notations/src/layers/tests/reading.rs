@@ -71,6 +71,28 @@ fn actions_come_in_sequence_or_together() {
 }
 
 #[test]
+fn words_that_only_confirm_the_meaning_may_close_a_sentence() {
+    assert_all_mean(
+        &["Always eat and run to nest."],
+        &[
+            "Eat and run to the nest at the same time.",
+            "Default: eat and run to the nest, in parallel, and repeat",
+        ],
+    );
+    assert_all_mean(
+        &["Always run to nest, without overriding."],
+        &[
+            "Run to the nest with the override off",
+            "Run to the nest (override off).",
+            "Run to the nest; this layer doesn't override.",
+        ],
+    );
+    for text in ["Eat, then stop at the same time.", "Once I am hurt, eat and repeat."] {
+        assert!(plainly(text, &vocabulary(true))[0].starts_with("error"), "{text}");
+    }
+}
+
+#[test]
 fn phrases_may_hold_the_joining_words() {
     for (text, plain) in [
         (
