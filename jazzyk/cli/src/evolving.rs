@@ -11,11 +11,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use clap::{Args, value_parser};
 use jazzyk_evolve::{Fitness, MOST_STATES, Population, Standing, Trials, Vocabulary};
 use jazzyk_notations::biosim::{self, Controller, Document, Experiment};
-use jazzyk_runtime::{Console, Limits, read_file};
+use jazzyk_runtime::{Console, Limits, LoadOptions, Override, read_file};
 use jazzyk_sdk::{Error, Random};
 use jazzyk_syntax::Source;
 
-use crate::arguments::Libraries;
+use crate::arguments::{Libraries, setting};
 use crate::commands::{FAILED, show};
 use crate::registry::registry;
 use crate::signals;
@@ -73,6 +73,12 @@ pub struct Evolve {
     /// Runs at a time [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    /// Take the controllers' conditions and actions from this Jazzyk file
+    #[arg(long, value_name = "FILE.jz")]
+    library: Option<PathBuf>,
+    /// Give a module's setting, over what the configuration says
+    #[arg(long = "set", value_name = "MODULE.KEY=VALUE", value_parser = setting)]
+    overrides: Vec<Override>,
     #[command(flatten)]
     libraries: Libraries,
 }
@@ -117,7 +123,9 @@ impl Evolve {
             return Err(error.with_fix("name the file that has <config>, and give this one with --from"))
                 .shown();
         };
-        experiment.roster.steps = self.steps.or(experiment.roster.steps);
+        if self.steps.is_some() {
+            (experiment.roster.steps, experiment.roster.duration) = (self.steps, None);
+        }
         if experiment.roster.steps.is_none() {
             let fix = r#"add <simulation duration="60"/> to the configuration, or give --steps N"#;
             return Err(Error::new("a run of this configuration never ends").with_fix(fix)).shown();
@@ -169,6 +177,11 @@ pub fn evolve(arguments: &Evolve, console: &Arc<dyn Console>) -> Option<i32> {
         kind: arguments.kind(&experiment).shown()?,
         experiment,
         fitness,
+        options: LoadOptions {
+            library: arguments.library.clone(),
+            overrides: arguments.overrides.clone(),
+            ..LoadOptions::default()
+        },
         registry: registry(&arguments.libraries)?,
         console: Arc::clone(console),
         threads: arguments.threads.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN),
@@ -196,6 +209,9 @@ pub fn evolve(arguments: &Evolve, console: &Arc<dyn Console>) -> Option<i32> {
         remark(&format!("generation {generation} of {last}: best {best:.3}, median {median:.3}"));
         let xml = latest.insert((written(generation, &standing), standing.best.clone()));
         if first.is_none() {
+            if !best.is_finite() {
+                remark("the formula gave no controller a finite number: does it divide by 0, or take ln(0)?");
+            }
             first = Some(standing.best);
             // From here on there is something to lose.
             let has_stopped = Arc::clone(&has_stopped);

@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use clap::Args;
 use jazzyk_debug::Timeline;
+use jazzyk_notations::biosim;
 use jazzyk_notations::team::Roster;
 use jazzyk_runtime::{
     Cast, Checkpoints, Console, Input, LoadOptions, Loaded, Override, Recording, Registry, Team, TeamAids,
-    TeamMind, TeamOptions, TeamRecording, TeamReplay, load,
+    TeamMind, TeamOptions, TeamRecording, TeamReplay, load, read_file,
 };
 use jazzyk_sdk::Error;
 use jazzyk_syntax::{Diagnostic, Source};
@@ -68,6 +69,11 @@ pub fn check(roster: Roster, arguments: &Check, console: &Arc<dyn Console>) -> O
     let registry = registry_within(&arguments.libraries, options.limits.call_time)?;
     // Freeing a deep program would need a deep stack.
     std::mem::forget(Cast::load(roster, &options, &[], &registry, console)?);
+    // With `--set` the world may be another than the file's.
+    if let (Input::File(path), []) = (arguments.program.input(), &options.overrides[..]) {
+        let warnings = biosim::mismatches(&path, &|path| read_file(path, &options.limits));
+        warnings.iter().for_each(|warning| console.report(&Source::default(), warning));
+    }
     Some(0)
 }
 

@@ -39,11 +39,13 @@ impl Fitness {
 type Operation = fn(f64, f64) -> f64;
 
 /// With how tightly each binds. A sign that starts another comes after it.
-const OPERATORS: [(&str, u8, Operation); 10] = [
-    ("<=", 1, |a, b| f64::from(a <= b)),
-    (">=", 1, |a, b| f64::from(a >= b)),
-    ("<", 1, |a, b| f64::from(a < b)),
-    (">", 1, |a, b| f64::from(a > b)),
+const OPERATORS: [(&str, u8, Operation); 12] = [
+    ("<=", COMPARISON, |a, b| f64::from(a <= b)),
+    (">=", COMPARISON, |a, b| f64::from(a >= b)),
+    ("==", COMPARISON, |a, b| f64::from(a == b)),
+    ("!=", COMPARISON, |a, b| f64::from(a != b)),
+    ("<", COMPARISON, |a, b| f64::from(a < b)),
+    (">", COMPARISON, |a, b| f64::from(a > b)),
     ("+", 2, |a, b| a + b),
     ("-", 2, |a, b| a - b),
     ("**", POWER, libm::pow),
@@ -51,6 +53,7 @@ const OPERATORS: [(&str, u8, Operation); 10] = [
     ("/", 3, |a, b| a / b),
     ("^", POWER, libm::pow),
 ];
+const COMPARISON: u8 = 1;
 const POWER: u8 = 4;
 const DEEPEST: usize = 200;
 
@@ -98,6 +101,8 @@ impl<'a> Reader<'a> {
             return Err(self.expected(&format!("a formula that nests at most {DEEPEST} deep")));
         }
         let mut value = if self.takes("-") { -self.expression(POWER)? } else { self.operand()? };
+        // `a < b < c` is `a < b` and `b < c`.
+        let mut compared = None;
         loop {
             let rest = self.rest();
             let next = OPERATORS.iter().find(|(sign, ..)| rest.starts_with(sign));
@@ -105,7 +110,9 @@ impl<'a> Reader<'a> {
                 break;
             };
             self.at += sign.len();
-            value = operation(value, self.expression(POWER.min(binding + 1))?);
+            let right = self.expression(POWER.min(binding + 1))?;
+            value = compared.map_or_else(|| operation(value, right), |left| value * operation(left, right));
+            compared = (binding == COMPARISON).then_some(right);
         }
         self.depth -= 1;
         Ok(value)
@@ -154,10 +161,12 @@ impl<'a> Reader<'a> {
             ("sqrt", &[x]) => x.sqrt(),
             ("exp", &[x]) => libm::exp(x),
             ("ln", &[x]) => libm::log(x),
-            ("min", &[x, y]) => x.min(y),
-            ("max", &[x, y]) => x.max(y),
+            // Rust's own would pass over what is no number, and so reward a division of 0 by 0.
+            ("min" | "max", [_, _, ..]) if arguments.iter().any(|it| it.is_nan()) => f64::NAN,
+            ("min", [_, _, ..]) => arguments.iter().copied().fold(f64::INFINITY, f64::min),
+            ("max", [_, _, ..]) => arguments.iter().copied().fold(f64::NEG_INFINITY, f64::max),
             _ => {
-                let help = "there are abs(x), sqrt(x), exp(x), ln(x), min(x, y) and max(x, y)";
+                let help = "there are abs(x), sqrt(x), exp(x), ln(x), min(x, y, …) and max(x, y, …)";
                 return Err(self.error(
                     range,
                     format!("there is no function `{name}` with these arguments"),
@@ -169,7 +178,9 @@ impl<'a> Reader<'a> {
 
     fn measure(&self, name: &str, range: Range<usize>) -> Result<f64, Diagnostic> {
         let Some(values) = self.values else { return Ok(1.0) };
-        values.get(name).copied().ok_or_else(|| {
+        let british =
+            || values.get(&name.replace("polarization", "polarisation").replace("traveled", "travelled"));
+        values.get(name).or_else(british).copied().ok_or_else(|| {
             let names = values.keys().map(String::as_str);
             let own: Vec<_> = names.clone().filter(|name| !name.contains('.')).collect();
             let help = match closest(name, names) {

@@ -21,6 +21,8 @@ pub struct Trials {
     /// Whose controller is bred.
     pub kind: String,
     pub fitness: Fitness,
+    /// Its settings of the arena's outputs are passed over.
+    pub options: LoadOptions,
     pub registry: Registry,
     /// For errors.
     pub console: Arc<dyn Console>,
@@ -124,14 +126,9 @@ impl Trials {
         let refuse = |error: Diagnostic| console.report(&Source::default(), &error);
 
         let outputs = [("summary", "-"), ("tracks", ""), ("picture", "")];
-        let overrides = outputs.map(|(key, value)| Override::flag("arena", key, value)).into();
-        let cast = Cast::load(
-            roster,
-            &LoadOptions { overrides, ..LoadOptions::default() },
-            &[],
-            &self.registry,
-            &console,
-        )?;
+        let mut options = self.options.clone();
+        options.overrides.extend(outputs.map(|(key, value)| Override::flag("arena", key, value)));
+        let cast = Cast::load(roster, &options, &[], &self.registry, &console)?;
         let run = RunOptions { seed, rate: Rate::Max, ..RunOptions::default() };
         let options = TeamOptions { run, threads: Some(NonZeroUsize::MIN), ..TeamOptions::default() };
         let team = Team::new(cast, options, TeamAids::default(), Arc::clone(&console));

@@ -38,6 +38,9 @@ pub const SETTINGS: &[Setting] = &[
     Setting::new("heading", Float, "at the start, in radians from the x axis; by default any"),
 ];
 
+/// Of the files that people write for a run.
+const SOURCE_EXTENSIONS: [&str; 7] = ["xml", "jz", "toml", "m4", "hlbl", "layers", "scenario"];
+
 /// What the instances of one declaration share.
 pub struct Declaration {
     pub ground: Ground,
@@ -146,6 +149,13 @@ impl Outputs {
             Some(format) => Ok((path, format)),
             None => Err(refusal(settings, "picture", "a picture's name must end in `.png` or `.svg`")),
         });
+        for name in ["tracks", "summary"] {
+            let ending = text(settings, name).and_then(|it| Some(it.rsplit_once('.')?.1.to_lowercase()));
+            if let Some(ending) = ending.filter(|it| SOURCE_EXTENSIONS.contains(&it.as_str())) {
+                let cause = format!("`{name}` is written as CSV, and could overwrite a `.{ending}` file");
+                return Err(refusal(settings, name, cause).with_fix("give it a name that ends in `.csv`"));
+            }
+        }
         let (tracks, summary) = (destination("tracks"), destination("summary"));
         if matches!(tracks, Some(Destination::File(_))) && tracks == summary {
             return Err(refusal(settings, "summary", "`tracks` and `summary` name the same file"));

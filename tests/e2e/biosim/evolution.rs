@@ -98,6 +98,10 @@ fn a_formula_means_what_it_does_in_mathematics() {
         ("agents - big_wasps.agents", "3.000"),
         ("min(agents, 2) + max(sqrt(4), abs(-3)) * ln(exp(2)) + (agents >= 5) + (agents < 5)", "9.000"),
         ("agents / delivered", "-inf"),
+        ("max(1, delivered / delivered)", "-inf"),
+        ("(1 < agents < 3) + 2 * (9 > agents >= 2 + 3) + 4 * (6 < agents < 9)", "2.000"),
+        ("(agents == 5) + 2 * (agents != 5) + min(9, 8, 4) + max(1, 2, 3)", "8.000"),
+        ("polarization - polarisation + ants.traveled - travelled", "0.000"),
     ] {
         with_wasps(formula).args("--kind ANTS").run().has_status(0).says(&[&format!("best {value},")]);
     }
@@ -111,7 +115,7 @@ fn a_wrong_formula_or_call_is_explained() {
         ("joy", ["--fitness:1:1", "the measures are agents, bumps"]),
         ("(taken + ", ["--fitness:1:10", "expected a number or a measure"]),
         ("0,5 * taken", ["--fitness:1:2", "expected an operator"]),
-        ("min(taken)", ["--fitness:1:1", "min(x, y)"]),
+        ("min(taken)", ["--fitness:1:1", "min(x, y, …)"]),
         (&"(".repeat(10_000), ["--fitness:1:", "nests at most"]),
     ] {
         evolve(BRIEF, formula).run().has_status(2).says(&said).prints("");
@@ -127,4 +131,18 @@ fn an_interrupted_evolution_gives_its_best_so_far() {
     running.signal(Signal::INT);
     let best = running.wait().has_status(130).stdout;
     foragers().file("Forager.xml", best).args("check config.xml").run().has_status(0);
+}
+
+#[test]
+fn a_formula_that_is_never_a_number_is_pointed_out() {
+    evolve(BRIEF, "1 / delivered").run().has_status(0).says(&["divide by 0"]);
+}
+
+#[test]
+fn trials_take_a_library_and_settings() {
+    let own = super::one_state("", &[(1.0, "type='action' macro='dash'")]);
+    let jazzyk = evolve(BRIEF, "time").args("--from Own.xml --library moves.jz --set arena.tick=3");
+    let jazzyk =
+        jazzyk.file("Own.xml", own).file("moves.jz", "define(`dash', `steer arena [{ $1, forward }]')");
+    jazzyk.run().has_status(0).says(&["best 3.000,"]);
 }

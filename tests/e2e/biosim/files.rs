@@ -8,7 +8,7 @@ use std::process::Command;
 use jazzyk_tests::{Jazzyk, Outcome, root};
 
 use super::{agent, colony, one_state, shipped};
-use crate::arena::{TRACKS, tracks};
+use crate::arena::{TRACKS, measure, tracks};
 
 fn check(text: impl AsRef<[u8]>) -> Outcome {
     Jazzyk::default().file("it.xml", text).args("check it.xml").run()
@@ -138,6 +138,10 @@ const MISTAKES: &[(&str, &str, &str, &str, bool)] = &[
     ("config", "locX=\"0.85\"", "locX=\"85\"", "outside the arena", false),
     ("config", "<count>4", "<count>4.5", "a whole number", true),
     ("config", "<radius>0.007", "<radius>-1", "must be a number from 0", true),
+    ("config", "<radius>0.007", "<radius>7", "to fit into the arena", false),
+    ("config", "<appName>", "<output tracks='it.xml'/><appName>", "could overwrite", false),
+    ("config", "<appName>", "<output summary='Lib.JZ'/><appName>", "could overwrite", false),
+    ("config", ">SpiralAnt<", ">spiralant<", "did you mean `SpiralAnt.xml`?", false),
     ("config", "tick=\"0.1\"", "tick=\"0\"", "must be a number from 1e-9", true),
     ("config", "<count>4</count>", "<cuont>4</cuont>", "did you mean `count`?", true),
     ("config", "<defined_placement", "<defined placement", "write `<defined_placement`", true),
@@ -216,5 +220,42 @@ fn an_output_that_cannot_be_written_stops_the_run_before_it_starts() {
             format!("<config>\n<output {output}/><agents>{}</agents></config>", agent("A", "Ant", ""));
         let outcome = colony(1, named("ONLY")).file("config.xml", config).run();
         outcome.has_status(1).says(&["config.xml:2:", said]).prints("");
+    }
+}
+
+#[test]
+fn check_warns_where_a_controller_and_its_world_do_not_fit() {
+    let check = |schema: &str, behavior: &str, x: f64| {
+        let config = format!(
+            "<config><objects><object><type>Rock</type><solid>true</solid><radius>0.1</radius>\
+             <defined_placement locX='0.2' locY='0.5'/></object></objects>\n<agents>{}</agents></config>",
+            agent("Ants", "Ant", &format!("<defined_placement locX='{x}' locY='0.5'/>"))
+        );
+        let schemas =
+            format!("<schema name='IT' {schema}/><schema name='UNUSED' type='agents' kind='bees'/>");
+        let ant = one_state(&schemas, &[(1.0, &format!("type='{behavior}' target='IT'"))]);
+        let jazzyk = Jazzyk::default().file("config.xml", config).file("Ant.xml", ant);
+        jazzyk.args("check config.xml").run().has_status(0)
+    };
+    let (rocks, toward) = ("type='objects' kind='rock'", "linear_attraction");
+    for schema in [rocks, "type='agents'", "type='objects' kind='edge'", "type='location' locX='1' locY='0'"]
+    {
+        assert_eq!(check(schema, toward, 0.5).stderr, "");
+    }
+    check("type='closest_agent' kind='Ant'", toward, 0.5).says(&["Ant.xml:1:", "did you mean `ants`?"]);
+    check("type='location' locX='0.5' locY='80'", toward, 0.5).says(&["Ant.xml:1:", "outside the arena"]);
+    check(rocks, "take", 0.5).says(&["Ant.xml:1:", "nothing to take from `rock`"]);
+    check(rocks, toward, 0.25).says(&["config.xml:2:", "starts inside a solid `rock`"]);
+}
+
+#[test]
+fn a_duration_holds_whatever_tick_is_set() {
+    let config =
+        format!("<config><simulation duration='2'/><agents>{}</agents></config>", agent("A", "Ant", ""));
+    for (flags, seconds) in
+        [("", 2.0), ("--set arena.tick=0.5", 2.0), ("--set arena.tick=0.5 --steps 3", 1.5)]
+    {
+        let outcome = colony(1, named("ONLY")).file("config.xml", &config).args(flags).run();
+        assert_eq!(measure(&outcome.stdout, "a", "time"), seconds, "{flags}");
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jazzyk_syntax::{Diagnostic, Place};
 
 use super::UniqueNames;
-use super::element::{ANY, Element, Field, NOT_NEGATIVE, POSITIVE, Quantity};
+use super::element::{ANY, Element, Field, NOT_NEGATIVE, POSITIVE, Quantity, quoted};
 use super::translate::string;
 use crate::team::{Program, Role, Roster, Setting};
 
@@ -28,6 +28,8 @@ pub struct Species {
     /// Its `<type>`, in small letters.
     pub kind: String,
     pub has_stock: bool,
+    /// The centre and the radius, if it is solid and its place is not left to chance.
+    barrier: Option<([f64; 2], f64)>,
 }
 
 fn setting(key: &str, value: impl ToString, place: &Place) -> Setting {
@@ -98,14 +100,14 @@ impl Experiment {
         let stock = object.text_of("stock").and_then(|it| it.whole(0, 1_000_000_000));
         let truth = |it: Field<'_>| it.choice("truth value", ["false", "true", "0", "1"].into_iter());
         let start = self.placement(object);
+        let count = count_of(object);
+        let radius = object.text_of("radius").and_then(|it| it.number(&NOT_NEGATIVE));
+        let is_solid = object.text_of("solid").and_then(truth).map_or(kind == "obstacle", |it| it % 2 == 1);
         let entries = [
             ("kind", Some(string(&kind))),
-            ("count", count_of(object).map(|count| count.to_string())),
-            (
-                "radius",
-                object.text_of("radius").and_then(|it| it.number(&NOT_NEGATIVE)).map(|it| format!("{it:?}")),
-            ),
-            ("solid", object.text_of("solid").and_then(truth).map(|index| (index % 2 == 1).to_string())),
+            ("count", count.map(|count| count.to_string())),
+            ("radius", radius.map(|radius| format!("{radius:?}"))),
+            ("solid", Some(is_solid.to_string())),
             ("stock", stock.map(|stock| stock.to_string())),
             ("at", start.centre.map(|centre| format!("{centre:?}"))),
             ("spread", start.spread.map(|spread| format!("{spread:?}"))),
@@ -114,7 +116,8 @@ impl Experiment {
         for (key, value) in entries.into_iter().filter_map(|(key, value)| Some((key, value?))) {
             _ = writeln!(map, "{key} = {value}");
         }
-        self.objects.push(Species { kind, has_stock: stock.is_some_and(|stock| stock > 0) });
+        let barrier = start.exact().zip(radius).filter(|_| is_solid && count != Some(0));
+        self.objects.push(Species { kind, has_stock: stock.is_some_and(|stock| stock > 0), barrier });
     }
 
     fn read_time(&mut self, root: &Element<'_>) {
@@ -122,11 +125,9 @@ impl Experiment {
         let attribute = |key| simulation.as_ref()?.attribute(key);
         simulation.iter().for_each(|it| _ = it.allow(&["tick", "duration"], &[]));
         let tick = attribute("tick").and_then(|it| it.number(&POSITIVE)).unwrap_or(0.1);
-        let duration = attribute("duration").and_then(|it| it.number(&POSITIVE));
+        self.roster.duration = attribute("duration").and_then(|it| it.number(&POSITIVE));
         self.roster.settings.push(setting("tick", format!("{tick:?}"), &simulation.unwrap_or(*root).place()));
-        self.roster.tick = Some(tick);
-        // A hair less, since 0.07 / 0.01 is a hair more than 7.
-        self.roster.steps = duration.map(|seconds| (seconds / tick - 1e-6).ceil().max(1.0) as u64);
+        self.roster.set_tick(tick);
     }
 
     fn read_output(&mut self, root: &Element<'_>) {
@@ -152,7 +153,7 @@ impl Experiment {
         let mut role = Role::new(names.give(&as_symbol(&kind)), place.clone());
         role.count = count_of(agent).map(|count| count as usize);
         role.settings.push(setting("kind", &kind, &place));
-        role.settings.extend(number_setting("radius", agent.text_of("radius"), &NOT_NEGATIVE));
+        role.settings.extend(agent.text_of("radius").and_then(|it| self.radius_of_body(&it)));
         if let Some(body) = agent.child("body") {
             // The original names a Java class here.
             body.allow(&[], &["name", "speed", "turn", "sight"]).text_of("name");
@@ -161,6 +162,11 @@ impl Experiment {
             role.settings.extend(traits.into_iter().flatten());
         }
         let start = self.placement(agent);
+        if let Some(object) = start.exact().and_then(|point| self.solid_at(point)) {
+            let message = format!("this agent starts inside a solid {}", quoted(&object.kind));
+            let help = "move one of the two, or give the object <solid>false</solid>";
+            agent.report.add(Diagnostic::warning(start.place.clone(), message).with_help(help));
+        }
         let [x, y] = start.centre.map_or([None; 2], |centre| centre.map(Some));
         for (key, number) in [("x", x), ("y", y), ("spread", start.spread), ("heading", start.heading)] {
             role.settings.extend(number.map(|number| setting(key, format!("{number:?}"), &start.place)));
@@ -176,7 +182,21 @@ impl Experiment {
             ),
         }
         self.roster.roles.push(role);
-        self.agents.push(Species { kind, has_stock: false });
+        self.agents.push(Species { kind, has_stock: false, barrier: None });
+    }
+
+    /// A body that touches opposite edges could not move.
+    fn radius_of_body(&self, field: &Field<'_>) -> Option<Setting> {
+        let (radius, most) = (field.number(&NOT_NEGATIVE)?, self.size[0].min(self.size[1]) / 2.0);
+        if radius > most && !self.wraps {
+            return field.refuse(&format!("no more than {most}, for the body to fit into the arena"));
+        }
+        Some(setting("radius", format!("{radius:?}"), &field.place))
+    }
+
+    fn solid_at(&self, [x, y]: [f64; 2]) -> Option<&Species> {
+        let covers = |(centre, radius): ([f64; 2], f64)| (centre[0] - x).hypot(centre[1] - y) < radius;
+        self.objects.iter().find(|object| object.barrier.is_some_and(covers))
     }
 
     fn placement(&self, owner: &Element<'_>) -> Start {
@@ -215,6 +235,12 @@ struct Start {
     spread: Option<f64>,
     heading: Option<f64>,
     place: Place,
+}
+
+impl Start {
+    fn exact(&self) -> Option<[f64; 2]> {
+        self.centre.filter(|_| self.spread.is_none_or(|spread| spread == 0.0))
+    }
 }
 
 fn coordinate(field: &Field<'_>, side: f64, axis: usize) -> Option<f64> {

@@ -5,6 +5,7 @@ mod controller;
 mod element;
 mod excess;
 mod forms;
+mod mismatches;
 mod translate;
 mod write;
 mod xml;
@@ -17,6 +18,7 @@ pub use configuration::{Experiment, Species};
 pub use controller::{Argument, Controller, Part, State, Term, Transition};
 pub use forms::{BEHAVIORS, Form, PERCEPTS, Parameter, Sort, TRIGGERS};
 use jazzyk_syntax::{Diagnostic, File, Notation, Translator};
+pub use mismatches::mismatches;
 
 use self::element::{Element, Report};
 

@@ -76,6 +76,7 @@ fn roster(top: &Table<'_>, open: Open<'_>) -> Roster {
         is_lockstep: true,
         tick: Some(tick),
         steps: top.get("steps").and_then(|it| it.whole()),
+        duration: None,
         settings: [world, settings(top)].concat(),
         roles,
     }

@@ -14,6 +14,8 @@ pub struct Roster {
     pub tick: Option<f64>,
     /// Stands for `--steps` where that is not given.
     pub steps: Option<u64>,
+    /// The seconds that `steps` stands for, where the file gives those.
+    pub duration: Option<f64>,
     /// For each module of that name or type, in any role. One that fits none is an error.
     pub settings: Vec<Setting>,
     pub roles: Vec<Role>,
@@ -66,6 +68,16 @@ pub struct Setting {
 pub enum Restart {
     AtMost(u32),
     Always,
+}
+
+impl Roster {
+    /// A duration stays as long as it was.
+    pub fn set_tick(&mut self, tick: f64) {
+        self.tick = Some(tick);
+        // A hair less, since 0.07 / 0.01 is a hair more than 7.
+        self.steps =
+            self.duration.map(|seconds| (seconds / tick - 1e-6).ceil().max(1.0) as u64).or(self.steps);
+    }
 }
 
 impl Role {

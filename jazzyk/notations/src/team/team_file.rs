@@ -30,6 +30,7 @@ pub(super) fn roster(top: &Table<'_>) -> Roster {
         is_lockstep: top.get("lockstep").and_then(|it| it.truth()).unwrap_or(false),
         tick: top.get("tick").and_then(|it| it.positive()).map(|tick| tick.min(LONGEST_SECONDS)),
         steps: top.get("steps").and_then(|it| it.whole()),
+        duration: None,
         settings: settings(top),
         roles,
     };

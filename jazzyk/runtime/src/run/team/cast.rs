@@ -112,7 +112,20 @@ fn unreadable(path: &Path, place: &Place) -> Option<Diagnostic> {
         Err(error) => cause(&error),
     };
     let error = Diagnostic::error(place.clone(), format!("cannot read `{}`: {why}", path.display()));
-    Some(error.with_help("a path here is relative to this file"))
+    Some(error.with_help(match similar_file(path) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => "a path here is relative to this file".to_owned(),
+    }))
+}
+
+/// The name of a file of the same folder and extension. The extension would make any two short names look alike.
+fn similar_file(path: &Path) -> Option<String> {
+    let (folder, extension) = (Path::new(".").join(path.parent()?), path.extension()?);
+    let files = folder.read_dir().ok()?.filter_map(|entry| Some(entry.ok()?.path()));
+    let mut files: Vec<_> = files.filter(|file| file.extension() == Some(extension)).collect();
+    files.sort();
+    let meant = closest(path.file_stem()?.to_str()?, files.iter().filter_map(|it| it.file_stem()?.to_str()))?;
+    Some(format!("{meant}.{}", extension.display()))
 }
 
 fn objection(role: &Role, program: &Program, options: &LoadOptions) -> Option<Diagnostic> {
@@ -130,7 +143,7 @@ impl Cast {
     /// `options` count over what the roster says. Only the agents and roles in `only` run here, unless it is
     /// empty. `None` once errors have gone to the console.
     pub fn load(
-        roster: Roster,
+        mut roster: Roster,
         options: &LoadOptions,
         only: &[String],
         registry: &Registry,
@@ -180,6 +193,12 @@ impl Cast {
             given.filter(|_| only.is_empty()).filter_map(|set| stray(&set, &programs)).collect();
         report(&**console, &Source::default(), strays).then_some(())?;
         drop(known);
+        let tick = options.overrides.iter().rfind(|set| set.is_for("arena", "arena") && set.key == "tick");
+        if let Some(tick) = tick.and_then(|set| set.value.trim().parse().ok())
+            && roster.duration.is_some()
+        {
+            roster.set_tick(tick);
+        }
         Some(Cast { roster, programs, by_role, members })
     }
 
