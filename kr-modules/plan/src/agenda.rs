@@ -323,6 +323,9 @@ impl Agenda {
             Verdict::NoPlan(_) if is_stale || frame.lift_old_bans() => {}
             Verdict::NoPlan(unreachable) => {
                 let ending = frame.doubt.unwrap_or(Ending::Impossible);
+                if let Some(warning) = self.knowledge.untyped_object(frame.layer) {
+                    call.warn(warning);
+                }
                 self.close(top, ending, &unreachable);
             }
             Verdict::GaveUp(ending) => self.close(top, ending, &[]),

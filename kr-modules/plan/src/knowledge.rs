@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use jazzyk_planner::model::{Atom, Formula, Model, Term};
+use jazzyk_planner::model::{Atom, Formula, Model, OBJECT, Term};
 use jazzyk_planner::{Change, Step, View, World};
 use jazzyk_sdk::pattern::{Key, Matcher, Pattern};
 use jazzyk_sdk::{Error, Result, Value};
@@ -96,6 +96,20 @@ impl Knowledge {
         let [kind, wanted] = [kind, wanted].map(|it| spelt(self.model.types.name(it)));
         let cause = format!("{} has the type `{kind}`, but `{wanted}` is needed here", object.brief());
         Err(Error::new(cause).with_fix("check the order of the arguments"))
+    }
+
+    /// A likely reason why the layer has no plan: an object that no action takes, and a type with no object.
+    pub fn untyped_object(&self, layer: usize) -> Option<Error> {
+        let parameters = self.model.layers[layer].actions.iter().flat_map(|(_, action)| &action.parameters);
+        let kinds: Vec<_> = parameters.map(|parameter| parameter.kind).collect();
+        let empty = kinds.iter().find(|&&kind| self.world.members(kind).next().is_none());
+        let kind = spelt(self.model.types.name(*empty.filter(|_| !kinds.contains(&OBJECT))?));
+        let mut objects = self.world.objects().iter().skip(self.model.constants);
+        let (object, _) = objects.find(|(_, kinds)| kinds[..] == [OBJECT])?;
+        let object = self.objects()[object as usize].brief();
+        let cause =
+            format!("there is no plan, perhaps because {object} has no type and nothing is a `{kind}`");
+        Some(Error::new(cause).with_fix(format!("give each object its type, as a fact: {kind}(OBJECT)")))
     }
 
     pub fn add(&mut self, fact: &Value) -> Result<()> {

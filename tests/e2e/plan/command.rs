@@ -2,7 +2,7 @@
 
 use jazzyk_tests::{Jazzyk, Outcome};
 
-use super::{HOUSE, ROOMS, SWITCHES, all_on};
+use super::{HOUSE, OBEY, ROOMS, SWITCHES, agent, all_on};
 use crate::public_sets::data;
 
 const FETCH: &str = "(go hall den)\n(go den back-room)\n(pick-up brass back-room)\n";
@@ -36,6 +36,31 @@ fn it_reads_the_older_syntax() {
       (:goal (:and (own f) (:or (next-to a) (next-to b)))))";
     plan(domain, problem, "")
         .prints("(move a b)\n(open-door b)\n(go-inside b)\n(take-file f b)\n(go-outside b)\n");
+}
+
+#[test]
+fn the_older_syntax_takes_its_types_in_any_form() {
+    let bare = "(define (domain m) (:operator go :parameters ((PL ?a) (PL ?b))
+      :precondition (:and (at ?a) (PL ?b)) :effect (:and (at ?b) (:not (at ?a)))))";
+    let declared = bare.replace("(:operator", "(:predicates (at ?x) (pl ?x)) (:operator");
+    let problem = |sections: &str| format!("(define (problem p) {sections})");
+    for sections in [
+        "(:objects a b) (:init (PL a) (PL b) (at a)) (:goal (at b))",
+        "(:objects a b - PL) (:init (at a)) (:goal (at b))",
+        "(:objects ((PL a) (PL b))) (:init (at a)) (:goal (at b))",
+        ":domain 'm :inits ((PL a) (PL b) (at a)) :goal (at b)",
+    ] {
+        for domain in [bare, declared.as_str()] {
+            plan(domain, problem(sections), "").has_status(0).prints("(go a b)\n");
+        }
+    }
+    let typed = |facts: &str| problem(&format!("(:objects a b - PL) (:init {facts}) (:goal (at b))"));
+    plan(bare, typed("(at a) (sunny a)"), "").has_status(0).prints("(go a b)\n");
+    plan(bare, typed("(att a)"), "").has_status(2).says(&["did you mean `at`?"]);
+    plan(bare, typed("(at c)"), "").has_status(2).says(&["no object `c`"]);
+    let untyped = problem("(:objects a b) (:init (at a)) (:goal (at b))");
+    plan(bare, &untyped, "").has_status(2).says(&["p.pddl:1:9", "no object has a type", "(pl OBJECT)"]);
+    agent(bare, &untyped, "", OBEY).run().prints("impossible\n").says(&["a has no type", "pl(OBJECT)"]);
 }
 
 #[test]
@@ -111,6 +136,10 @@ fn a_slip_gets_a_located_error() {
     let in_the_problem = [
         ("(at hall)", "(at halls)", "p.pddl:3:14", "did you mean `hall`?"),
         ("(has brass)", "(has den)", "p.pddl:4:15", "`den` has the type `room`"),
+        ("(at hall)", "(room halls)", "p.pddl:3:16", "did you mean `hall`?"),
+        ("(at hall)", "(key hall)", "p.pddl:3:15", "`hall` has the type `room`, not `key`"),
+        ("(at hall)", "(not (at hall)) (at hall)", "p.pddl:3:10", "given as true too"),
+        (" - room", " – room", "p.pddl:2:32", "write a plain `-`"),
         ("(:domain rooms)", "(:domain roads)", "p.pddl:1:34", "the domain `roads`"),
     ];
     for (right, wrong, place, message) in in_the_problem {

@@ -134,10 +134,15 @@ impl Reader {
     }
 
     pub(super) fn objects(&mut self, section: &Node) -> Result<()> {
-        for (name, kind) in typed(section.rest())? {
+        let is_older = self.is_informal || self.has_operators;
+        let entries = match section.rest() {
+            [all] if is_older && all.items.first().is_some_and(Node::is_list) => &all.items[..],
+            entries => entries,
+        };
+        for (name, kind) in typed(entries)? {
             // The older syntax writes `(TYPE object …)`, as it does for variables.
             let (names, kind) = match &name.items[..] {
-                [node, names @ ..] if self.is_informal && !names.is_empty() => {
+                [node, names @ ..] if is_older && !names.is_empty() => {
                     (names, Some(TypeName { node, word: &node.word, is_informal: true }))
                 }
                 _ => (std::slice::from_ref(name), kind),
@@ -158,7 +163,7 @@ impl Reader {
 
     /// Reads `?a ?b - t`, `(t ?a) (t ?b)` or `t ?a`.
     pub(super) fn variables<'a>(&mut self, nodes: &'a [Node]) -> Result<Vec<(&'a Node, u32)>> {
-        let is_informal = self.is_informal;
+        let is_informal = self.makes_types;
         let informal = |nodes: &'a [Node]| match nodes {
             [node, names @ ..] if node.name("").is_ok() && names.first()?.word.starts_with('?') => {
                 let kind = Some(TypeName { node, word: &node.word, is_informal });

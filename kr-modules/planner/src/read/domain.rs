@@ -15,6 +15,9 @@ impl Reader {
         let name = definition.items[1].items[1].word.clone();
         self.model.layers.push(Layer { name, ..Layer::default() });
         self.is_informal = named(sections, &[":predicates", ":action"]).next().is_none();
+        let has = |name: &str| sections.iter().any(|section| section.head() == name);
+        self.has_operators |= has(":operator");
+        self.makes_types = self.is_informal || (has(":operator") && !has(":types"));
         named(sections, &[":requirements"]).try_for_each(requirements)?;
         named(sections, &[":types"]).try_for_each(|section| self.types(section))?;
         named(sections, &[":constants"]).try_for_each(|section| self.objects(section))?;

@@ -251,7 +251,7 @@ impl Reader {
         let name = node.name("an object or a variable")?;
         match self.world.objects().find(name) {
             Some(object) => Ok(object),
-            None if self.is_informal => self.new_object(node, &[OBJECT]),
+            None if self.is_informal && !self.lists_objects => self.new_object(node, &[OBJECT]),
             None => {
                 let error = node.error(format!("there is no object `{name}`"));
                 let fix = "declare it in the problem's `:objects`, or the domain's `:constants` if an action names it";

@@ -21,6 +21,12 @@ pub struct Reader {
     goal: Option<Formula>,
     /// The older syntax declares nothing: names come to be by their use.
     is_informal: bool,
+    /// Some domain has an `:operator`, so `(TYPE object)` is how objects get their types.
+    has_operators: bool,
+    /// Whether `(TYPE ?x)` makes a type in this domain.
+    makes_types: bool,
+    /// The problem lists its objects, so no others come to be by use.
+    lists_objects: bool,
     /// Whether `_` is another way to write `-`, as it is for a module.
     folds_dashes: bool,
     /// The abstract predicates that are declared but not yet defined.
@@ -31,8 +37,17 @@ impl Default for Reader {
     fn default() -> Reader {
         let mut model = Model::default();
         model.types.add("object", Type::default());
-        let (world, undefined) = Default::default();
-        Reader { model, world, goal: None, is_informal: false, folds_dashes: false, undefined }
+        Reader {
+            model,
+            world: World::default(),
+            goal: None,
+            is_informal: false,
+            has_operators: false,
+            makes_types: false,
+            lists_objects: false,
+            folds_dashes: false,
+            undefined: BTreeSet::new(),
+        }
     }
 }
 
@@ -52,11 +67,14 @@ impl Reader {
     }
 
     pub fn problem(&mut self, text: &str) -> Result<()> {
-        match &self.definitions(text, "problem")?[..] {
+        match &mut self.definitions(text, "problem")?[..] {
             [_, second, ..] => {
                 Err(second.error("this is a second problem").with_fix("give each its own file"))
             }
-            definitions => self.read_problem(&definitions[0]),
+            definitions => {
+                problem::wrap_bare_sections(&mut definitions[0]);
+                self.read_problem(&definitions[0])
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use super::formulas::{Scope, connective, is_total_cost, number};
 use super::tree::{Node, PROBLEM_SECTIONS};
 use super::{Reader, named, sections};
 use crate::did_you_mean;
+use crate::model::OBJECT;
 use crate::names::closest;
 
 impl Reader {
@@ -16,8 +17,7 @@ impl Reader {
         named(sections, &[":requirements"]).try_for_each(requirements)?;
         named(sections, &[":metric"]).try_for_each(metric)?;
         named(sections, &[":objects"]).try_for_each(|section| self.objects(section))?;
-        // Only a problem that lists no objects makes them by use.
-        self.is_informal &= named(sections, &[":objects"]).next().is_none();
+        self.lists_objects = named(sections, &[":objects"]).next().is_some();
         let facts: Vec<_> =
             named(sections, &[":init", ":inits"]).flat_map(Node::rest).flat_map(facts).collect();
         let mut others = Vec::new();
@@ -26,7 +26,11 @@ impl Reader {
                 others.push(fact);
             }
         }
+        self.state_types();
+        // What is denied is held against all that is stated.
+        others.sort_by_key(|fact| connective(fact) == "not");
         others.into_iter().try_for_each(|fact| self.fact(fact))?;
+        self.check_some_object_is_typed(&definition.items[1])?;
 
         self.is_informal = false;
         for section in named(sections, &[":goal"]) {
@@ -62,11 +66,59 @@ impl Reader {
         let (Some(kind), [object]) = (self.model.types.find(fact.head()), fact.rest()) else {
             return Ok(false);
         };
-        if self.is_informal || !is_predicate {
+        if self.is_informal || self.has_operators {
             object.name("an object")?;
             self.new_object(object, &[kind])?;
+        } else if !is_predicate {
+            self.narrow(object, kind)?;
         }
         Ok(!is_predicate)
+    }
+
+    /// In standard PDDL such a fact may say more of a declared object's type, but nothing against it.
+    fn narrow(&mut self, node: &Node, kind: u32) -> Result<()> {
+        let object = self.object(node)?;
+        let (kinds, above) = (&self.world.objects()[object], self.model.ancestors(&[kind]));
+        let other = kinds.iter().find(|it| !above.contains(it));
+        if let Some(&other) = other.filter(|_| !self.model.ancestors(kinds).contains(&kind)) {
+            let [other, kind] = [other, kind].map(|it| self.model.types.name(it));
+            return Err(node.error(format!("`{}` has the type `{other}`, not `{kind}`", node.word)));
+        }
+        self.new_object(node, &[kind]).map(|_| ())
+    }
+
+    /// In the older syntax a condition may test a type as it would a predicate.
+    fn state_types(&mut self) {
+        for (kind, _) in self.model.types.iter().filter(|_| self.has_operators) {
+            let namesake = self.model.predicates.find(self.model.types.name(kind));
+            let Some(number) = namesake else { continue };
+            let predicate = &self.model.predicates[number];
+            if predicate.parameters.len() == 1 && predicate.definition.is_none() {
+                for object in Vec::from_iter(self.world.members(kind)) {
+                    self.world.set(number, &[object], true);
+                }
+            }
+        }
+    }
+
+    /// The older syntax's predicates have no types, so nothing else shows that all types were left out. A
+    /// program may still give them.
+    fn check_some_object_is_typed(&self, title: &Node) -> Result<()> {
+        let objects = self.world.objects();
+        let is_untyped = objects.iter().all(|(_, kinds)| kinds.iter().all(|&kind| kind == OBJECT));
+        let needs = self.model.layers[0].actions.iter().map(|(_, action)| {
+            action.parameters.iter().map(|parameter| parameter.kind).find(|&kind| kind != OBJECT)
+        });
+        let needed = needs.collect::<Option<Vec<_>>>().and_then(|kinds| kinds.first().copied());
+        match needed.filter(|_| is_untyped && self.has_operators && !self.folds_dashes) {
+            Some(kind) if objects.count() > 0 => {
+                Err(title.error("no object has a type, so no operator can be used").with_fix(format!(
+                    "give each its type in `:init`: ({} OBJECT)",
+                    self.model.types.name(kind)
+                )))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn fact(&mut self, node: &Node) -> Result<()> {
@@ -84,7 +136,15 @@ impl Reader {
                 self.world.set_value(&key, Some(amount));
             }
             // What is not listed is false anyway.
-            ("not", [atom]) => _ = self.atom(atom, &scope)?,
+            ("not", [atom]) => {
+                let atom = self.atom(atom, &scope)?;
+                let arguments: Vec<_> = atom.terms.iter().map(|term| term.value(&[])).collect();
+                if self.world.holds(atom.predicate, &arguments) {
+                    return Err(node
+                        .error("this fact is given as true too")
+                        .with_fix("remove one of the two"));
+                }
+            }
             ("at", [time, atom]) if atom.is_list() && time.word.parse::<f64>().is_ok() => {
                 return Err(node.error("timed initial literals are not supported"));
             }
@@ -106,10 +166,28 @@ impl Reader {
     }
 }
 
+/// UCPOP writes `:domain 'NAME :inits (…) :goal (…)`, with no parentheses around each.
+pub fn wrap_bare_sections(definition: &mut Node) {
+    let mut rest = definition.items.split_off(2).into_iter();
+    while let Some(node) = rest.next() {
+        let value = PROBLEM_SECTIONS.contains(&node.word.as_str()).then(|| rest.next()).flatten();
+        definition.items.push(match value {
+            Some(mut value) => {
+                value.word =
+                    value.word.strip_prefix('\'').filter(|it| !it.is_empty()).unwrap_or(&value.word).into();
+                let range = node.range.start..value.range.end;
+                Node { word: String::new(), items: vec![node, value], range }
+            }
+            None => node,
+        });
+    }
+}
+
 /// Facts may be wrapped in an `and` or a bare list.
 fn facts(node: &Node) -> &[Node] {
     match node.items.first() {
         Some(first) if first.is_list() => &node.items,
+        None if node.is_list() => &[],
         _ if connective(node) == "and" => node.rest(),
         _ => std::slice::from_ref(node),
     }

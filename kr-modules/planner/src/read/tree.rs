@@ -149,6 +149,10 @@ fn close(open: &mut Vec<Node>, end: usize) {
 
 fn check_word(node: &Node) -> Result<()> {
     let is_stray = |it: &char| it.is_control() || matches!(it, ',' | '[' | ']' | '{' | '}' | '\u{fffd}');
+    // A word processor's dash would pass for a name, and so would the type after it.
+    if let Some(dash) = node.word.chars().find(|it| matches!(it, '\u{2010}'..='\u{2015}' | '\u{2212}')) {
+        return Err(node.error(format!("PDDL has no `{dash}`")).with_fix("write a plain `-`"));
+    }
     match node.word.chars().find(is_stray) {
         Some('\u{fffd}') => Err(node.error("this is not valid UTF-8").with_fix("save the file as UTF-8")),
         Some(stray) => Err(node
