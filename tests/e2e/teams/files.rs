@@ -72,6 +72,7 @@ fn mistakes_are_located() {
         String::new(),
         "[[agent]\nname = 'a'".into(),
         "[[agent]]\nname = “a”".into(),
+        "[[agent]]\nname =\u{a0}'a'".into(),
         "[[agents]]\nname = 'a'".into(),
         "[[agent]]\nname = 'Big Bot'\nprogramme = 'a.jz'\ncount = -1\nrestart = 'yes'\nrate = 0".into(),
         "[[agent]]\nname = 'a'\nprogram = 'gone.jz'".into(),

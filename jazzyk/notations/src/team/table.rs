@@ -60,6 +60,8 @@ fn slip_at(text: &str, offset: usize, message: &str) -> Option<&'static str> {
     let line = text[start..].lines().next()?.trim_start();
     if line.contains(['“', '”', '‘', '’']) {
         Some("use straight quotes, not curly ones")
+    } else if text[offset..].starts_with('\u{a0}') {
+        Some("this is a no-break space: type an ordinary one")
     } else if line.starts_with("//") {
         Some("a comment starts with `#` here")
     } else if message.contains("escape") {

@@ -112,10 +112,10 @@ pub(crate) fn agent_name<'a>(item: &Item<'a>) -> Option<&'a str> {
     let mended = name.trim().to_ascii_lowercase().replace(|character| !is_plain(character), "_");
     let help = match name {
         _ if name.ends_with(')') => "a `count` gives names such as `node(0)`".to_owned(),
-        _ if is_symbol(&mended) => format!("call it `{mended}`"),
+        _ if name.is_ascii() && is_symbol(&mended) => format!("call it `{mended}`"),
         _ => "call it something like `scout` or `robot_2`".to_owned(),
     };
-    let message = "an agent's name must be a symbol: a small letter, then letters, digits and `_`";
+    let message = "an agent's name must be a symbol: a small letter, then ASCII letters, digits and `_`";
     item.document.report(Diagnostic::error(item.place(), message).with_help(help));
     None
 }
