@@ -52,7 +52,7 @@ impl Module for Body {
         let mut matcher = Matcher::new(arguments);
         for percept in &percepts {
             if matcher.matches(pattern, percept) {
-                answers.give(&matcher.answer());
+                matcher.give(answers);
             }
         }
         Ok(())

@@ -15,7 +15,7 @@ use crate::{Arena, locked};
 pub fn offer(patterns: &[Pattern], row: &[Value], values: &[&Value], answers: &mut Answers<'_>) {
     let mut matcher = Matcher::new(values);
     if patterns.iter().zip(row).all(|(pattern, value)| matcher.also_matches(pattern, value)) {
-        answers.give(&matcher.answer());
+        matcher.give(answers);
     }
 }
 

@@ -102,7 +102,7 @@ impl Module for Clock {
                 let now = Value::Float(answers.host().now());
                 let mut matcher = Matcher::new(arguments);
                 if matcher.matches(pattern, &now) {
-                    answers.give(&matcher.answer());
+                    matcher.give(answers);
                 }
             }
             Operation::Chance(probability) => {

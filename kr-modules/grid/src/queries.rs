@@ -129,7 +129,7 @@ impl Query<'_, '_> {
             };
         }
         if matches {
-            self.answers.give(&matcher.answer());
+            matcher.give(self.answers);
         }
         Ok(())
     }

@@ -172,7 +172,7 @@ impl Module for Io {
                 }
                 let mut matcher = Matcher::new(arguments);
                 if matcher.matches(pattern, value) {
-                    answers.give(&matcher.answer());
+                    matcher.give(answers);
                 }
             }
         }

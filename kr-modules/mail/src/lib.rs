@@ -35,6 +35,7 @@ pub struct Mail {
     mailbox: Mailbox,
     /// `None` in a replay or a test, where nothing is sent.
     office: Option<Arc<Office>>,
+    name: Value,
     number: usize,
     /// Whom it sent to last. The next letter tends to go there too, and then needs no key.
     last_receiver: usize,
@@ -95,6 +96,7 @@ impl Module for Mail {
         Ok(Mail {
             mailbox: Mailbox::default(),
             office,
+            name: call.host().name().clone(),
             number,
             last_receiver: number,
             fetched: Vec::new(),
@@ -132,13 +134,12 @@ impl Module for Mail {
         match &handle.0 {
             Operation::Received(selector) | Operation::Oldest(selector) => {
                 let wants_all = matches!(handle.0, Operation::Received(_));
-                self.mailbox.search(selector, arguments, |found| answers.give(&found.answer()) && wants_all);
+                self.mailbox.search(selector, arguments, |found| found.give(answers) && wants_all);
             }
             Operation::Name(pattern) => {
                 let mut matcher = Matcher::new(arguments);
-                if matcher.matches(pattern, answers.host().name()) {
-                    let answer = matcher.answer();
-                    answers.give(&answer);
+                if matcher.matches(pattern, &self.name) {
+                    matcher.give(answers);
                 }
             }
             _ => unreachable!("the others are updates"),

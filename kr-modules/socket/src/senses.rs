@@ -234,7 +234,7 @@ impl Senses {
         let mut matcher = Matcher::new(&arguments);
         let mut events = self.events.candidates(question, &arguments).peekable();
         while let Some((_, event)) = events.next_if(|&(position, _)| position < self.early_events) {
-            if matcher.matches(&question.pattern, event) && !answers.give(&matcher.answer()) {
+            if matcher.matches(&question.pattern, event) && !matcher.give(answers) {
                 return;
             }
         }
@@ -251,7 +251,7 @@ impl Senses {
             }
         }
         for (_, event) in events {
-            if matcher.matches(&question.pattern, event) && !answers.give(&matcher.answer()) {
+            if matcher.matches(&question.pattern, event) && !matcher.give(answers) {
                 return;
             }
         }

@@ -73,6 +73,17 @@ fn take(value: &mut Value) -> Value {
     std::mem::replace(value, Value::Bool(false))
 }
 
+/// As `truncate`, but a number costs no call to drop it.
+#[inline(always)]
+fn cut(values: &mut Vec<Value>, length: usize) {
+    while values.len() > length {
+        match values.pop() {
+            Some(plain @ (Value::Bool(_) | Value::Int(_) | Value::Float(_))) => std::mem::forget(plain),
+            owner => drop(owner),
+        }
+    }
+}
+
 impl<M: Modules> Step<'_, M> {
     /// The answers that a rule picks from.
     pub(super) fn rows(&mut self, arm: &Arm) -> Outcome<Rows, M> {
@@ -110,7 +121,7 @@ impl<M: Modules> Step<'_, M> {
         let depth = self.state.bindings.len();
         self.state.bindings.extend_from_slice(values);
         let result = action(self);
-        self.state.bindings.truncate(depth);
+        cut(&mut self.state.bindings, depth);
         result
     }
 
@@ -124,7 +135,7 @@ impl<M: Modules> Step<'_, M> {
         let depth = self.state.bindings.len();
         self.state.bindings.extend(rows.values[row * rows.width..][..rows.width].iter_mut().map(take));
         let result = action(self);
-        self.state.bindings.truncate(depth);
+        cut(&mut self.state.bindings, depth);
         result
     }
 
@@ -136,9 +147,10 @@ impl<M: Modules> Step<'_, M> {
         self.state.spare.pop().unwrap_or_default()
     }
 
+    #[inline]
     fn recycle(&mut self, mut buffer: Vec<Value>) {
         if buffer.capacity() > 0 {
-            buffer.clear();
+            cut(&mut buffer, 0);
             self.state.spare.push(buffer);
         }
     }
@@ -212,7 +224,7 @@ impl<M: Modules> Step<'_, M> {
                 let Some(cursor) = cursors.last_mut() else { break 'search };
                 let (width, bindings) = (parts[level - 1].width, &mut self.state.bindings);
                 if cursor.next > 0 {
-                    bindings.truncate(bindings.len() - width);
+                    cut(bindings, bindings.len() - width);
                 }
                 if cursor.next < cursor.count {
                     bindings
@@ -220,11 +232,11 @@ impl<M: Modules> Step<'_, M> {
                     cursor.next += 1;
                     break;
                 }
-                pending.truncate(cursor.start);
+                cut(&mut pending, cursor.start);
                 cursors.pop();
             }
         }
-        self.state.bindings.truncate(depth);
+        cut(&mut self.state.bindings, depth);
         self.recycle(pending);
         Ok(count)
     }

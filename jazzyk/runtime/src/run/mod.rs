@@ -339,7 +339,7 @@ impl Shared {
         self.trace(&trace::Line::Error(&error));
         let is_team = self.options.seat.as_ref().is_some_and(|seat| seat.number.is_none());
         let when = match self.step.load(Relaxed) {
-            0 if is_team => "for the whole team".to_owned(),
+            0 if is_team => "outside the steps".to_owned(),
             0 => "before the first step".to_owned(),
             round if is_team => format!("at round {round}"),
             step => format!("at step {step}"),

@@ -215,8 +215,11 @@ unsafe extern "C" fn answer(call: *mut raw::Call, values: *const Value) -> bool 
     let values = unsafe { Slice { data: values.cast::<Foreign>(), len: *outputs }.items() };
     let outcome = if values.len() == *outputs {
         values.iter().try_for_each(|value| {
-            // SAFETY: the call's host is live, and the value's pointers are the module's promise.
-            sink.values.push(unsafe { import(value, 0, (*frame.call.host).max_nesting) }?);
+            match value.as_integer() {
+                Some(number) => sink.values.push(Value::Int(number)),
+                // SAFETY: the call's host is live, and the value's pointers are the module's promise.
+                None => sink.values.push(unsafe { import(value, 0, (*frame.call.host).max_nesting) }?),
+            }
             Ok(())
         })
     } else {

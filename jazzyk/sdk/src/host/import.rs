@@ -36,6 +36,15 @@ struct ForeignEntry {
 
 const _: () = assert!(size_of::<Foreign>() == size_of::<Value>());
 
+impl Foreign {
+    /// The commonest kind, which needs no check.
+    #[inline(always)]
+    pub fn as_integer(&self) -> Option<i64> {
+        // SAFETY: this kind selects that member, and any bits are an integer.
+        (self.kind == 1).then(|| unsafe { self.payload.integer })
+    }
+}
+
 /// # Safety
 /// The pointers that `foreign.kind` selects must be valid, at every level.
 pub unsafe fn import(foreign: &Foreign, depth: usize, limit: usize) -> Result<Value> {

@@ -4,13 +4,16 @@ use super::matcher::{symbol_name, whole};
 use super::{Form, Pattern};
 use crate::Value;
 
+/// Room for one at once.
+const SMALL_TERM: usize = 56;
+
 /// Two keys are equal just where their values match each other. Their order is fixed but means nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(Vec<u8>);
 
 impl Key {
     pub fn of<'a>(values: impl IntoIterator<Item = &'a Value>) -> Key {
-        let mut key = Key::default();
+        let mut key = Key(Vec::with_capacity(SMALL_TERM));
         values.into_iter().for_each(|value| key.push(value));
         key
     }
@@ -18,7 +21,7 @@ impl Key {
     /// What the key of each value that matches `pattern` starts with. In a sorted map those keys
     /// follow it directly.
     pub fn prefix(pattern: &Pattern, arguments: &[&Value]) -> Key {
-        let mut key = Key::default();
+        let mut key = Key(Vec::with_capacity(SMALL_TERM));
         key.push_known(pattern, arguments);
         key
     }
@@ -31,8 +34,12 @@ impl Key {
     fn push_known(&mut self, pattern: &Pattern, arguments: &[&Value]) -> bool {
         let parts: &[Pattern] = match &pattern.form {
             Form::Any | Form::Output(_) | Form::Local(_) | Form::Map(_) => return false,
-            Form::Constant(_) | Form::Input(_) => {
-                self.push(&pattern.build(arguments));
+            Form::Constant(value) => {
+                self.push(value);
+                &[]
+            }
+            Form::Input(index) => {
+                self.push(arguments[*index]);
                 &[]
             }
             Form::Term(name, parts) => {
@@ -86,10 +93,10 @@ impl Key {
         self.0.extend_from_slice(bytes);
     }
 
+    #[inline]
     fn push_word(&mut self, tag: u8, word: u64) {
-        // Room for a small term at once.
-        self.0.reserve(48);
-        self.0.push(tag);
-        self.0.extend_from_slice(&word.to_be_bytes());
+        let mut bytes = [tag; 9];
+        bytes[1..].copy_from_slice(&word.to_be_bytes());
+        self.0.extend_from_slice(&bytes);
     }
 }

@@ -22,7 +22,7 @@
 //! fn query(facts: &[Value], pattern: &Pattern, arguments: &[&Value], answers: &mut Answers<'_>) {
 //!     let mut matcher = Matcher::new(arguments);
 //!     for fact in facts {
-//!         if matcher.matches(pattern, fact) && !answers.give(&matcher.answer()) {
+//!         if matcher.matches(pattern, fact) && !matcher.give(answers) {
 //!             break;
 //!         }
 //!     }

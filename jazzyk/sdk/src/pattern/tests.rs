@@ -73,6 +73,8 @@ fn matching_binds_outputs_in_order_of_first_mention() {
     for (pattern, against, expected) in [
         ("f(Y, [X, _], Y)", "f(3, (a, b), 3.0)", Some("3 a")),
         ("f(Y, Y)", "f(3, 4)", None),
+        ("f(S, T, U, V, W, X, Y, Z, Z)", "f(1, 2, 3, 4, 5, 6, 7, 8, 8)", Some("1 2 3 4 5 6 7 8")),
+        ("f(S, T, U, V, W, X, Y, Z, Z)", "f(1, 2, 3, 4, 5, 6, 7, 8, 9)", None),
         ("f(P, P, X)", "f(1, 1, 2)", Some("2")),
         ("f(P, P)", "f(1, 2)", None),
         ("f(_, _)", "f(1, 2)", Some("")),

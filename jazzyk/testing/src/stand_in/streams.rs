@@ -112,7 +112,7 @@ impl Module for Streams {
                 let unread = lock(&self.unread);
                 let mut matcher = Matcher::new(arguments);
                 if unread.front().is_some_and(|line| matcher.matches(pattern, line)) {
-                    answers.give(&matcher.answer());
+                    matcher.give(answers);
                 }
             }
             Handle::Terminal if self.on_terminal => _ = answers.give(&[]),

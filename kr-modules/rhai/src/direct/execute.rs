@@ -74,6 +74,7 @@ impl Program {
                 (Flow::Next(false) | Flow::Return(false), _) => {}
                 (_, []) => give(&[]),
                 (_, [only]) => give(&[leaving((*only)?, nesting)?]),
+                (_, [one, other]) => give(&[leaving((*one)?, nesting)?, leaving((*other)?, nesting)?]),
                 (_, outputs) => {
                     let values = outputs.iter().map(|output| leaving((*output)?, nesting));
                     give(&values.collect::<Option<SmallVec<[Value; FEW]>>>()?);
