@@ -16,7 +16,7 @@ RELEASE = jazzyk-$(lastword $(shell $(JAZZYK_BUILT)/jazzyk --version))-$(shell u
 
 export JAZZYK_BUILT := $(TARGET)/release
 
-.PHONY: build page demo test test-page test-outside test-all test-install plan-trial lint bench install uninstall dist
+.PHONY: build page demo test test-page tools test-outside test-all test-install plan-trial lint bench install uninstall dist
 
 build:
 	cargo build $(CARGO_FLAGS)
@@ -34,9 +34,11 @@ test-page: build $(PAGE)/node_modules
 	tests/need chromium
 	npm --prefix $(PAGE) test
 
-test-outside: build test-page $(GYMNASIUM) $(PLANNERS) $(NATS)
-	tests/need nats-server openssl
-	tests/need ruby libsqlite3-dev valgrind darkplaces-server nexuiz-data python3-enki2 python3-websockets spin libxml2-utils
+tools: $(GYMNASIUM) $(PLANNERS) $(NATS) $(LINTERS) $(PAGE)/node_modules
+	tests/need chromium darkplaces-server libsqlite3-dev libxml2-utils nats-server nexuiz-data openssl \
+		python3-enki2 python3-websockets ruby spin valgrind
+
+test-outside: build tools test-page
 	JAZZYK_DATA=$(DATA) cargo test $(CARGO_FLAGS) --test e2e --test living --lib -- --ignored
 
 test-all: test test-outside
