@@ -40,8 +40,11 @@ impl Foreign {
     /// The commonest kind, which needs no check.
     #[inline(always)]
     pub fn as_integer(&self) -> Option<i64> {
+        if self.kind != 1 {
+            return None;
+        }
         // SAFETY: this kind selects that member, and any bits are an integer.
-        (self.kind == 1).then(|| unsafe { self.payload.integer })
+        Some(unsafe { self.payload.integer })
     }
 }
 

@@ -192,8 +192,11 @@ impl Director {
             let Some(next) = next.as_ref().filter(|_| taken > 0 || left == 0) else { break };
             stage.desks[number].hold(false);
             let outcome = with_life(spell, number, |life| {
-                life.take_over(next)
-                    .inspect(|()| (taken == 0).then(|| life.core.warn_of_idle_edits(&old)).unwrap_or(()))
+                life.take_over(next)?;
+                if taken == 0 {
+                    life.core.warn_of_idle_edits(&old);
+                }
+                Ok(())
             });
             stage.desks[number].hold(stage.is_lockstep);
             taken += usize::from(matches!(outcome, Some(Ok(()))));
