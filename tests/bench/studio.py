@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from measure import HERE, REPEATS, Command, duration, run, seconds_so_far
+from measure import HERE, REPEATS, Command, duration, run
 from workloads import Jazzyk, churn, reactive
 
 SECONDS = 3.0
@@ -44,6 +45,11 @@ class Page:
             self.frames += 1
             time.sleep(frame["rest"] / 1000)
 
+    def processor_seconds(self) -> float:
+        """Of the server, with its threads that have ended."""
+        fields = Path(f"/proc/{self.process}/stat").read_text().rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def steps(self) -> int:
         project = self.ask("frame")["project"]
         if project["problems"] or not project["moment"]["isRunning"]:
@@ -73,9 +79,9 @@ def cost_of_watching(name: str, command: Command) -> None:
     watched, plain, frames = [], [], 0
     for _ in range(REPEATS):
         with watching(command, None) as page:
-            first, before, seen = page.steps(), seconds_so_far(page.process), page.frames
+            first, before, seen = page.steps(), page.processor_seconds(), page.frames
             time.sleep(SECONDS)
-            last, spent = page.steps(), seconds_so_far(page.process) - before
+            last, spent = page.steps(), page.processor_seconds() - before
             frames += page.frames - seen
         start, whole = (run([*command, f"--steps={steps}"])[0] for steps in (max(first, 1), last))
         watched.append(spent / (last - first))
