@@ -129,6 +129,39 @@ fn no_file_outside_the_folder_is_served() {
 }
 
 #[test]
+fn a_link_that_replaces_an_open_file_or_its_folder_is_not_followed() {
+    for (replaced, target) in [("open/sub/a.jz", "beside/a.jz"), ("open/sub", "beside")] {
+        let jazzyk = Jazzyk::default()
+            .file("beside/a.jz", "skip // secret")
+            .file("open/sub/a.jz", "skip")
+            .file("open/agent.jz", COUNTER);
+        let root = jazzyk.folder().to_owned();
+        let studio = Studio::start(jazzyk.args("studio open/agent.jz"));
+        studio.order(json!({ "do": "read", "file": "sub/a.jz" }));
+        fs::rename(root.join(replaced), root.join("old")).unwrap();
+        std::os::unix::fs::symlink(root.join(target), root.join(replaced)).unwrap();
+        studio.order(json!({ "do": "look" }));
+        assert_eq!(studio.order(json!({ "do": "read", "file": "sub/a.jz" }))["text"], "skip");
+
+        studio.edit("sub/a.jz", "skip // mine");
+        assert!(studio.ask(json!({ "do": "save", "overwrite": "sub/a.jz" }))["refused"].is_string());
+        assert!(studio.ask(json!({ "do": "revert", "file": "sub/a.jz" }))["refused"].is_string());
+        assert_eq!(fs::read_to_string(root.join("beside/a.jz")).unwrap(), "skip // secret");
+        assert_eq!(fs::read_dir(root.join("beside")).unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn a_file_opened_through_a_link_is_one_document() {
+    let studio = Studio::of(COUNTER);
+    std::os::unix::fs::symlink("agent.jz", studio.running.folder().join("link.jz")).unwrap();
+    studio.order(json!({ "do": "open", "file": "link.jz" }));
+    let project = studio.until(|_| true);
+    assert_eq!(project["outline"]["entry"], "agent.jz");
+    assert!(project["documents"]["link.jz"].is_null(), "{project}");
+}
+
+#[test]
 fn any_past_step_is_shown_as_it_was_and_explained() {
     let studio = Studio::of(COUNTER);
     let moment = studio.go_to(40_001);

@@ -18,6 +18,7 @@ pub const LARGEST_TEXT: usize = 16 << 20;
 const DRAFT_VERSION: u64 = 1;
 
 pub struct Document {
+    /// Canonical when it was opened.
     path: PathBuf,
     /// With LF for every line end.
     pub text: String,
@@ -103,8 +104,19 @@ impl Document {
         self.path.file_name().unwrap_or_default().display().to_string()
     }
 
+    /// A link that has since replaced the file, or a folder above it, may lead out of the opened folder.
+    fn check_place(&self) -> Outcome {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        let is_diverted = folder.canonicalize().is_ok_and(|now| now != folder);
+        if is_diverted || self.path.symlink_metadata().is_ok_and(|known| !known.is_file()) {
+            return Err(format!("`{}` is no longer a plain file where it was opened", self.name()));
+        }
+        Ok(())
+    }
+
     /// Takes the file's text in place of any draft.
     fn read(&mut self) -> Outcome {
+        self.check_place()?;
         self.stamp = stamp(&self.path);
         if self.stamp.is_some_and(|[_, size, ..]| size as usize > LARGEST_TEXT) {
             return Err(format!(
@@ -142,6 +154,7 @@ impl Document {
     }
 
     pub fn keep_draft(&self) -> Outcome {
+        self.check_place()?;
         let path = draft_path(&self.path);
         let kept = if self.is_dirty() {
             let draft = json!({ "version": DRAFT_VERSION, "text": self.text, "saved": self.saved });
@@ -157,7 +170,8 @@ impl Document {
     }
 
     fn differs_on_disk(&self) -> bool {
-        let text = fs::read(&self.path).ok().and_then(|bytes| File::decode(PathBuf::new(), &bytes).ok());
+        let bytes = self.check_place().ok().and_then(|()| fs::read(&self.path).ok());
+        let text = bytes.and_then(|bytes| File::decode(PathBuf::new(), &bytes).ok());
         text.is_none_or(|file| file.text != self.saved)
     }
 
@@ -166,6 +180,7 @@ impl Document {
         if !self.is_dirty() {
             return Ok(());
         }
+        self.check_place()?;
         self.is_in_conflict = self.differs_on_disk();
         if self.is_in_conflict && !is_forced {
             return Err(format!("`{}` has changed on disk, so it was not saved", self.name()));
@@ -250,7 +265,7 @@ mod tests {
     fn document_of(bytes: &[u8]) -> (tempfile::TempDir, Document) {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("a.jz"), bytes).unwrap();
-        let document = Document::open(folder.path().join("a.jz")).unwrap();
+        let document = Document::open(folder.path().join("a.jz").canonicalize().unwrap()).unwrap();
         (folder, document)
     }
 

@@ -73,11 +73,17 @@ impl Project {
         let is_recording = catalogue::is_recording(&folder.find(name)?);
         let scenario =
             has_extension(name, "layers").then(|| catalogue::scenario_for(&folder, name)).flatten();
+        // Under a link's name too, a file would be two documents with one draft.
+        let own_name =
+            |name: &str| folder.find(name).map_or_else(|_| name.to_owned(), |path| folder.name_of(&path));
+        let program = program.map(own_name);
+        let role = program.clone().or_else(|| scenario.is_some().then(|| own_name(name)));
+        let entry = own_name(scenario.as_deref().unwrap_or(name));
         let mut project = Project {
             id: next_number(),
             edition: 0,
-            role: program.or(scenario.is_some().then_some(name)).map(Into::into),
-            entry: scenario.unwrap_or_else(|| name.to_owned()),
+            role,
+            entry,
             is_recording,
             documents: Documents::default(),
             vocabularies: HashMap::new(),
@@ -95,7 +101,7 @@ impl Project {
             selection: None,
             why: None,
         };
-        if let Some(program) = program.filter(|_| is_blank) {
+        if let Some(program) = program.as_deref().filter(|_| is_blank) {
             project.read_roster(setting);
             let vocabulary = project.vocabulary(setting, program)?;
             let document = project.documents.get(&project.folder, program)?;
