@@ -105,7 +105,7 @@ pub struct Libraries {
 
 #[derive(Args)]
 pub struct Program {
-    /// The program or team, or `-` for standard input
+    /// The program, or `-` for standard input; to run, check or debug, also a team
     file: PathBuf,
     #[command(flatten)]
     reading: Reading,

@@ -106,6 +106,7 @@ fn flags_that_do_not_fit_are_refused() {
     nodes(2, GREETER).args("--only node(0)").run().has_status(2).says(&["--broker"]);
     nodes(2, GREETER).args("--only nodes").run().has_status(2).says(&["no agent `nodes`"]);
     nodes(2, GREETER).arg("--profile").run().has_status(2).says(&["--agent NAME"]);
+    Jazzyk::default().file("team.toml", "").args("test team.toml").run().has_status(2).says(&["is a team"]);
     nodes(3, GREETER).args("--max-agents 2").run().has_status(2).says(&["team.toml:2:", "limit of 2"]);
 }
 

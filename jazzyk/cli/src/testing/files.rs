@@ -16,6 +16,9 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let (before, beside) = (found.len(), path.with_extension(&ENDING[1..]));
         if path.is_dir() {
             look_through(path, &mut found)?;
+        } else if path.extension().is_some_and(|it| ["toml", "scenario"].iter().any(|team| it == *team)) {
+            let cause = format!("`{}` is a team, and a test is of one agent", path.display());
+            return Err(Error::new(cause).with_fix(format!("name a file NAME{ENDING}, or its folder")));
         } else {
             found.push(if !is_test_file(path) && beside.is_file() { beside } else { path.clone() });
         }
