@@ -120,7 +120,7 @@ fn a_library_wins_over_a_built_in_and_is_found_on_the_module_path() {
         .run()
         .has_status(0);
     assert!(
-        listing.stdout.contains("io (lib/libmine.so)") && !listing.stdout.contains("print"),
+        listing.stdout.contains("io (lib/libmine.so)") && !listing.stdout.contains("io (built in"),
         "{}",
         listing.stdout
     );

@@ -79,7 +79,10 @@ impl Author {
                    :effect (and {effects} (increase (total-cost) {cost})))"
             )
         }));
-        let facts = Vec::from_iter((0..8).map(|_| self.literal(0, PREDICATES.len()))).join(" ");
+        let drawn = Vec::from_iter((0..8).map(|_| self.literal(0, PREDICATES.len())));
+        // A problem may not deny what it states.
+        let is_sound = |fact: &&String| !drawn.iter().any(|other| **fact == format!("(not {other})"));
+        let facts = Vec::from_iter(drawn.iter().filter(is_sound).map(String::as_str)).join(" ");
         let goals = [self.condition(0, 1), self.literal(0, 4), self.literal(0, 4)].join(" ");
         Files {
             domain: format!(
