@@ -160,7 +160,15 @@ impl Board {
     }
 
     pub fn begin_round(&mut self) {
+        self.next.sort_unstable();
         self.queue.extend(self.next.drain(..));
+    }
+
+    /// Threads work through a round from both its ends, so that an agent tends to stay in one core's cache.
+    #[inline]
+    pub fn take_due(&mut self, hand: usize) -> Option<usize> {
+        let is_from_back = self.is_in_rounds && !self.is_closing && hand % 2 == 1;
+        if is_from_back { self.queue.pop_back() } else { self.queue.pop_front() }
     }
 
     /// No agent runs, or is about to.

@@ -250,7 +250,7 @@ fn take_turn<'a>(
     hand: usize,
 ) -> MutexGuard<'a, State> {
     let pool = &*stage.pool;
-    let number = state.board.queue.pop_front().expect("there was a turn");
+    let number = state.board.take_due(hand).expect("there was a turn");
     state.board.set(number, Status::Running);
     state.hands[hand].calls_for = Caller::Member(number);
     state.hands[hand].turns += 1;
