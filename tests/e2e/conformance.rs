@@ -45,6 +45,7 @@ fn a_commons_is_restored_with_its_instance() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn each_fault_fails_its_check_with_a_cause_and_a_fix() {
     let faulty = Faulty::new();
     for (fault, check, cause) in [

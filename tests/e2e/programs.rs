@@ -112,6 +112,7 @@ fn a_stray_reply_between_calls_is_not_taken_for_the_next() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn a_misdeed_is_a_located_error_and_the_other_modules_are_finalized() {
     let misdeeds = [
         ("os._exit(7)", "`m` ended with exit status: 7 before it replied to `update`"),

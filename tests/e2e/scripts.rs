@@ -198,6 +198,7 @@ fn values_round_trip_through_a_program() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn values_round_trip_through_asp() {
     check_values("asp", "", &each("del asp [{ it(_) }], add asp [{ it(X) }]", "|=asp [{ it(Y) }]"));
 }

@@ -63,6 +63,7 @@ fn a_signal_ends_an_endless_finalize() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn the_call_limit_stops_endless_scripts_and_grounding() {
     for mst in ENDLESS {
         let outcome = endless(mst).args("--max-call-time 0.3").run();
@@ -149,6 +150,7 @@ fn a_signal_ends_an_agent_whose_output_nobody_reads() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn time_spent_suspended_does_not_count_against_a_call() {
     let mut agent = with_probe("wait probe [{ }]").args("--max-call-time 1.5").spawn();
     agent.next_line();

@@ -137,6 +137,7 @@ fn the_python_module_works() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn the_cpp_module_works() {
     Project::tested_module("cpp");
 }
@@ -156,6 +157,7 @@ fn the_rust_module_is_short_and_safe() {
 
 /// One test, so that the SDK is compiled once.
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn the_rust_and_c_modules_work_and_their_patterns_agree() {
     let ((project, rust), (_kept, c)) = (Project::tested_module("rust"), Project::tested_module("c"));
     let (mut answers, mut errors) = (0, 0);
@@ -207,6 +209,7 @@ fn the_headers_compile_cleanly_as_c_and_as_cpp() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn the_headers_save_load_and_show_every_kind_of_value() {
     let folder = Jazzyk::default();
     let program = folder.folder().join("states");
@@ -218,6 +221,7 @@ fn the_headers_save_load_and_show_every_kind_of_value() {
 }
 
 #[test]
+#[ignore = "takes a while: make test-all"]
 fn a_cpp_module_has_five_methods_and_its_exceptions_are_errors() {
     let folder = Jazzyk::default();
     let library = folder.folder().join("libregister.so");
